@@ -1,0 +1,73 @@
+// Package strategy owns what policies and traffic rules say: their types, the one grammar,
+// validation and layering. It does no I/O and enforces nothing.
+package strategy
+
+import (
+	"slices"
+	"time"
+
+	"github.com/seawall/seawall/status"
+)
+
+// Range is a pause that grows from Min to Max. It is fixed when they are equal.
+type Range struct{ Min, Max time.Duration }
+
+// BreakerMode lets an operator hold a breaker in one state.
+type BreakerMode uint8
+
+// The values of the key breaker.
+const (
+	BreakerAuto   BreakerMode = iota // opens and closes by itself
+	BreakerClosed                    // never opens
+	BreakerOpen                      // refuses every call
+)
+
+// Breaker says when a breaker opens, and for how long.
+type Breaker struct {
+	Mode   BreakerMode
+	Errors float64       // the share of failures that opens it, above 0 and at most 1; 0 when Count is set
+	Count  int           // the number of failures that opens it, in place of a share; else 0
+	Volume int           // calls that the window must hold first; with Count, 1 unless stated
+	Window time.Duration // the sliding window
+	Sleep  Range         // how long it stays open before a probe
+	Slow   time.Duration // a slower call counts as a failure; 0 is off
+}
+
+// Balance is how a provider is picked.
+type Balance uint8
+
+// The values of the key balance.
+const (
+	Adaptive   Balance = iota // by calls in flight and latency
+	RoundRobin                // in turn
+	Random                    // uniformly
+	Hash                      // consistently, on the argument Policy.HashArg
+)
+
+// Policy holds the effective values for one method or resource. A zero duration or count is off.
+type Policy struct {
+	Failover      int           // attempts after the first
+	Timeout       time.Duration // for each attempt
+	Idempotent    bool          // the call may run twice
+	ReadOnly      bool          // the call changes nothing
+	Backoff       Range         // the pause between attempts
+	RetryOn       []string      // declared errors and code names; empty is every failure
+	Hedge         time.Duration // race a second provider after this long
+	HedgeAuto     bool          // race after a delay taken from recent latency
+	Cache         time.Duration // keep good replies this long
+	Stale         time.Duration // on failure, answer with a reply no older than this
+	CacheVary     []string      // metadata keys in lower case; nil is all, empty but not nil is none
+	Injection     string        // "" for none, "local", or Lua source as it was written
+	Namespaces    []string      // the modules that the script may use
+	Breaker       Breaker
+	MaxConcurrent int
+	Balance       Balance
+	HashArg       int // counts from 1
+}
+
+// Retries reports whether retry-on lets the failure err be tried again.
+func (p *Policy) Retries(err error) bool {
+	return len(p.RetryOn) == 0 ||
+		slices.Contains(p.RetryOn, status.CodeOf(err).String()) ||
+		slices.Contains(p.RetryOn, status.NameOf(err))
+}
