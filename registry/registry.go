@@ -1,0 +1,49 @@
+// Package registry says where providers are, and keeps the versioned documents that operators edit.
+//
+// It holds the two interfaces and the implementations that need no server: [Static] and the embedded folder, [Dir].
+// Package registry/consul is the one for production.
+package registry
+
+import (
+	"context"
+	"fmt"
+)
+
+// Instance is one running provider. Values that a Registry hands out share their slices and maps: do not modify them.
+type Instance struct {
+	ID       string // unique to one run of one process
+	App      string
+	Addr     string // host:port
+	Services []string
+	Tags     map[string]string
+	Zone     string
+	Weight   int
+}
+
+// Registry is where providers announce themselves and consumers find them.
+type Registry interface {
+	// Announce returns once the instance is visible, and keeps it so until withdraw is called. ctx bounds only the
+	// announcing. If inst.Addr has an unspecified host (":7001", "0.0.0.0:7001", "[::]:7001"), the registry picks one.
+	Announce(ctx context.Context, inst Instance) (withdraw func(context.Context) error, err error)
+
+	// Watch calls update with the service's live instances, sorted by ID: first as soon as they are known, also when
+	// there are none, then at each change, from one goroutine at a time. It rides out errors, and returns only when
+	// ctx ends. The service "" means every instance.
+	Watch(ctx context.Context, service string, update func([]Instance))
+}
+
+// List returns the service's live instances now. It waits for a registry that is down, so give ctx a deadline.
+func List(ctx context.Context, r Registry, service string) ([]Instance, error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	var found []Instance
+	answered := false
+	r.Watch(watching, service, func(instances []Instance) {
+		found, answered = instances, true
+		stop()
+	})
+	if !answered {
+		return nil, fmt.Errorf("the registry %v did not answer: %w", r, context.Cause(ctx))
+	}
+	return found, nil
+}
