@@ -1,0 +1,98 @@
+package guard
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/guard/internal/stripe"
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/strategy"
+)
+
+const (
+	windowTicks = 16
+	countBits   = 32
+)
+
+// tickRing counts events in each of the last ticks. A word holds the tick's low bits above its
+// count, so one compare-and-swap both recycles a bucket and counts in it.
+type tickRing [windowTicks]atomic.Uint64
+
+// add counts one event, and reports whether another processor got in its way.
+func (r *tickRing) add(tick uint32) (contended bool) {
+	bucket := &r[tick%windowTicks]
+	for ; ; contended = true {
+		old := bucket.Load()
+		next := old + 1
+		if uint32(old>>countBits) != tick {
+			next = uint64(tick)<<countBits | 1
+		}
+		if bucket.CompareAndSwap(old, next) {
+			return contended
+		}
+	}
+}
+
+func (r *tickRing) sum(tick uint32) (n int) {
+	for i := range r {
+		// The tick after ours counts too: a parallel call may have read the clock later.
+		if word := r[i].Load(); tick+1-uint32(word>>countBits) <= windowTicks {
+			n += int(uint32(word))
+		}
+	}
+	return n
+}
+
+// outcomeWindow is a breaker's sliding window. Successes move to stripes once they contend.
+type outcomeWindow struct {
+	phase   phase
+	span    time.Duration
+	tick    clock.Time
+	striped atomic.Pointer[stripedRings]
+	// Failures suffice but the volume does not, which is the only time a success can open the breaker.
+	armed atomic.Bool
+
+	failures, successes tickRing
+}
+
+type stripedRings struct {
+	picker stripe.Picker
+	rings  []tickRing
+}
+
+func newOutcomeWindow(p phase, span time.Duration) *outcomeWindow {
+	return &outcomeWindow{phase: p, span: span, tick: max(1, clock.Time(span/windowTicks))}
+}
+
+// record counts a call, and reports whether the breaker should open.
+func (w *outcomeWindow) record(now clock.Time, failed bool, cfg *strategy.Breaker) bool {
+	tick := uint32(now / w.tick)
+	if failed {
+		w.failures.add(tick)
+		return w.exceeded(tick, cfg)
+	}
+	if s := w.striped.Load(); s != nil {
+		s.rings[int(s.picker.Pick())&(len(s.rings)-1)].add(tick)
+	} else if w.successes.add(tick) {
+		w.striped.CompareAndSwap(nil, &stripedRings{rings: make([]tickRing, stripe.Count())})
+	}
+	return w.armed.Load() && w.exceeded(tick, cfg)
+}
+
+func (w *outcomeWindow) exceeded(tick uint32, cfg *strategy.Breaker) bool {
+	failures := w.failures.sum(tick)
+	calls := failures + w.successes.sum(tick)
+	if s := w.striped.Load(); s != nil {
+		for i := range s.rings {
+			calls += s.rings[i].sum(tick)
+		}
+	}
+	bad := failures >= cfg.Count
+	if cfg.Count == 0 {
+		bad = failures > 0 && float64(failures)/float64(calls) >= cfg.Errors
+	}
+	if w.armed.Load() != bad {
+		w.armed.Store(bad)
+	}
+	return bad && calls >= cfg.Volume
+}

@@ -1,0 +1,37 @@
+// Package stripe spreads counters over processors, so that parallel calls write to different cache lines.
+package stripe
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Max bounds the memory of a striped counter. It is a power of two.
+const Max = 16
+
+// Count returns how many stripes are worth having here: a power of two, at most Max.
+func Count() int {
+	n := 2
+	for n < runtime.GOMAXPROCS(0) && n < Max {
+		n *= 2
+	}
+	return n
+}
+
+// Picker gives each processor a number that seldom changes. The zero value works.
+type Picker struct {
+	pool sync.Pool // of uint8, which an interface holds without allocating
+	next atomic.Uint32
+}
+
+// Pick returns the calling processor's number, to be masked by the count of stripes.
+func (p *Picker) Pick() uint8 {
+	held := p.pool.Get()
+	if held == nil {
+		held = uint8(p.next.Add(1) % Max)
+	}
+	p.pool.Put(held)
+	n, _ := held.(uint8)
+	return n
+}
