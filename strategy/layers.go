@@ -1,0 +1,110 @@
+package strategy
+
+// Level is what one source says about a method.
+type Level struct {
+	Service Settings // for all methods of the service
+	Method  Settings // for this method by name
+}
+
+func (l Level) flat() Settings { return l.Service.With(l.Method) }
+
+// Shape is what a policy needs to know of a method's signature.
+type Shape struct {
+	Args   int // not counting the context, or a stream
+	Stream bool
+}
+
+// Layers holds every source of one method's policy on a consumer, weakest first.
+type Layers struct {
+	Shape       Shape
+	Seen        bool  // Published comes from at least one provider
+	Published   Level // the providers' policy, from [Vote]
+	Contract    Level // the consumer's contract
+	Options     Level // the consumer's WithPolicy
+	Override    Level // the operator's, for every consumer
+	AppOverride Level // the operator's, for this App
+}
+
+// Origin is the effective value of one key, and the layer that gave it.
+type Origin struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Layer string `json:"layer"` // default, provider, contract, options, override or app override
+}
+
+const (
+	layerDefault  = "default"
+	layerProvider = "provider"
+	layerContract = "contract"
+	layerOptions  = "options"
+)
+
+// Resolve returns the effective policy. What does not apply to the method is dropped.
+func (l Layers) Resolve() Policy {
+	s, _ := l.merge()
+	return s.policy()
+}
+
+// Explain returns the value that [Layers.Resolve] gives each key, and where it comes from.
+func (l Layers) Explain() []Origin {
+	s, from := l.merge()
+	origins := make([]Origin, keyCount)
+	for k, spec := range specs() {
+		origins[k] = Origin{spec.name, s.values[k], from[k]}
+	}
+	return origins
+}
+
+func (l Layers) merge() (merged Settings, from [keyCount]string) {
+	for k := range from {
+		from[k] = layerDefault
+	}
+	table := specs()
+	facts := l.facts()
+	for _, layer := range []struct {
+		name string
+		Level
+	}{
+		{layerProvider, l.Published}, {layerContract, l.Contract}, {layerOptions, l.Options},
+		{"override", l.Override}, {"app override", l.AppOverride},
+	} {
+		for _, s := range []Settings{layer.Service, layer.Method} {
+			for k, value := range s.values {
+				if value != "" && table[k].believes(layer.name) && facts.refusal(key(k), s) == nil {
+					merged.values[k], from[k] = value, layer.name
+				}
+			}
+		}
+	}
+	merged.values[keyReadOnly] = l.Published.flat().values[keyReadOnly]
+	if facts.idempotent {
+		merged.values[keyIdempotent], from[keyIdempotent] = on, layerProvider
+	}
+	return merged.withDefaults(), from
+}
+
+func (s *spec) believes(layer string) bool {
+	switch {
+	case s.is(providerStates):
+		return layer == layerProvider
+	case s.is(consumerGrants):
+		return layer == layerContract || layer == layerOptions
+	default:
+		return true
+	}
+}
+
+func (l Layers) facts() facts {
+	stated := l.Published.flat()
+	f := facts{
+		shape:      l.Shape,
+		idempotent: stated.idempotent(),
+		readOnly:   stated.enables(keyReadOnly),
+		byName:     l.Published.Method.With(l.Contract.Method).With(l.Options.Method),
+	}
+	// A consumer that starts during an outage needs its fallbacks most, and has only its own word.
+	if !l.Seen && l.Published == (Level{}) {
+		f.readOnly = l.Contract.flat().With(l.Options.flat()).enables(keyReadOnly)
+	}
+	return f
+}

@@ -1,0 +1,71 @@
+package strategy
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Override returns what the document sets at the time now on a method such as "shop.Users/Get", and
+// when that next changes, or zero for never. A nil document sets nothing.
+func (r *Rules) Override(method string, now time.Time) (l Level, expires time.Time) {
+	if r == nil {
+		return l, expires
+	}
+	current := func(name string) Settings {
+		o := r.Methods[name]
+		if o.Until.IsZero() {
+			return o.Policy
+		}
+		if !now.Before(o.Until) {
+			return Settings{}
+		}
+		if expires.IsZero() || o.Until.Before(expires) {
+			expires = o.Until
+		}
+		return o.Policy
+	}
+	service, _, _ := strings.Cut(method, "/")
+	l = Level{Service: current(service + "/*"), Method: current(method)}
+	return l, expires
+}
+
+func checkMethodName(name string) error {
+	service, method, _ := strings.Cut(name, "/")
+	if !isName(service) || method != "*" && (!isIdentifier(method) || !startsUpper(method)) {
+		return fmt.Errorf("%s is not a method: write shop.Users/Get, or shop.Users/* for all of a service", quoted(name))
+	}
+	return nil
+}
+
+// field is the policy text alone, or {policy: text, until: time}.
+func (o *Override) field() field {
+	policy := required(scalarField("policy", &o.Policy, &o.spelling, func(text string) (Settings, error) {
+		s, err := Parse(text)
+		if err != nil {
+			return s, err
+		}
+		return s, checkOperator(s)
+	}, Settings.String), textNode(""))
+	fields := []field{policy, scalarField("until", &o.Until, nil, func(text string) (time.Time, error) {
+		t, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			return t, fmt.Errorf("%s is not a time with a zone, such as 2030-01-02T15:04:05Z", quoted(text))
+		}
+		return t.UTC(), nil
+	}, func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) })}
+
+	return field{"override", func(n *yaml.Node) error {
+		if n.Kind == yaml.MappingNode {
+			return readFields(n, fields)
+		}
+		return policy.read(n)
+	}, func() *yaml.Node {
+		if o.Until.IsZero() {
+			return policy.write()
+		}
+		return writeFields(fields)
+	}}
+}

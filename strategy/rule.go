@@ -1,0 +1,241 @@
+package strategy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (r *Rule) fields() []field {
+	kept := &r.spelling
+	caller := func(text string) (string, error) { return parseCaller(strings.TrimSpace(text)) }
+	return []field{
+		labelField("id", &r.ID),
+		labelField("resource", &r.Resource),
+		unquoted(scalarField("shared", &r.Shared, nil, parseFlag, strconv.FormatBool)),
+		scalarField("rate", &r.Rate, kept, parseRate, Rate.String),
+		durationField("warm-up", &r.WarmUp, kept),
+		durationField("queue", &r.Queue, kept),
+		countField("concurrency", &r.Concurrency, 1, maxCount),
+		scalarField("from", &r.From, kept, parseFrom, verbatim),
+		labelField("when", &r.When),
+		labelField("entry", &r.Entry),
+		scalarField("per", &r.Per, kept, parsePer, Per.String),
+		r.Match.field(),
+		mapField("except", &r.Except, func(string) error { return nil }, func(value string, l *Limit) field {
+			return required(unquoted(scalarField("except "+value, l, kept, parseLimit, Limit.String)), numberNode("0"))
+		}),
+		scalarField("policy", &r.Policy, kept, parseRulePolicy, Settings.String),
+		listField("allow", &r.Allow, caller),
+		listField("deny", &r.Deny, caller),
+		groupField("overload", func() []field { return r.Overload.fields(kept) }),
+		scalarField("scope", &r.Scope, kept, parseScope, Scope.String),
+		scalarField("mode", &r.Mode, kept, parseMode, Mode.String),
+		labelField("reply", &r.Reply),
+	}
+}
+
+// read takes the result of r.fields.
+func (r *Rule) read(n *yaml.Node, fields []field) error {
+	if err := readFields(n, fields); err != nil {
+		return err
+	}
+	return r.check()
+}
+
+// field takes a plain list as shorthand for exact values.
+func (m *Match) field() field {
+	exact := listField("exact", &m.Exact, anyName)
+	group := groupField("match", func() []field {
+		return []field{exact, listField("prefix", &m.Prefix, anyName), listField("regex", &m.Regex, parseLabel)}
+	})
+	return field{"match", func(n *yaml.Node) error {
+		if n.Kind == yaml.MappingNode {
+			return group.read(n)
+		}
+		return exact.read(n)
+	}, func() *yaml.Node {
+		if len(m.Prefix)+len(m.Regex) > 0 {
+			return group.write()
+		}
+		return exact.write()
+	}}
+}
+
+func (o *Overload) fields(kept *spelling) []field {
+	return []field{
+		scalarField("cpu", &o.CPU, kept, parseShare, formatShare),
+		unquoted(scalarField("load", &o.Load, nil, func(text string) (float64, error) {
+			n, ok := parseNumber(text)
+			if !ok || n <= 0 || n > maxCount {
+				return 0, fmt.Errorf("%s is not a load average above 0, such as 4.5", quoted(text))
+			}
+			return n, nil
+		}, formatNumber)),
+		durationField("latency", &o.Latency, kept),
+		countField("in-flight", &o.InFlight, 1, maxCount),
+		scalarField("rate", &o.Rate, kept, parseRate, Rate.String),
+	}
+}
+
+func parseRulePolicy(text string) (Settings, error) {
+	s, err := Parse(text)
+	if err != nil {
+		return s, err
+	}
+	if s.IsZero() {
+		return s, errors.New("it is empty: for the default breaker write breaker=auto")
+	}
+	for k, spec := range specs() {
+		switch {
+		case spec.is(forRules) || !s.enables(key(k)):
+		case key(k) == keyMaxConcurrent:
+			return s, errors.New("in a rule, write concurrency in place of max-concurrent")
+		default:
+			return s, fmt.Errorf("%s applies only to RPC methods; a rule takes timeout, failover, backoff, retry-on and the breaker's keys", spec.name)
+		}
+	}
+	return s, nil
+}
+
+// check reports keys that contradict each other, or that would do nothing together.
+func (r *Rule) check() error {
+	var (
+		rate     = !r.Rate.IsZero()
+		limits   = rate || r.Concurrency > 0
+		policy   = !r.Policy.IsZero()
+		lists    = len(r.Allow)+len(r.Deny) > 0
+		overload = !r.Overload.IsZero()
+		paced    = r.WarmUp > 0 || r.Queue > 0
+		per      = !r.Per.IsZero()
+		narrowed = per || r.From != "" || r.When != "" || r.Entry != ""
+	)
+	for _, c := range [...]struct {
+		wrong bool
+		why   string
+	}{
+		{r.Resource == "", `the resource is missing: name one, or write "*" for all`},
+		{!limits && !policy && !lists && !overload, "it limits nothing: add rate, concurrency, policy, allow, deny or overload"},
+		{overload && (limits || policy || lists), "overload needs a rule of its own"},
+		{overload && r.Resource != Inbound, "overload protects the whole process: write resource: inbound"},
+		{!overload && r.Resource == Inbound, "inbound is the whole process, and takes only overload, as in overload: {rate: 1000/s, in-flight: 100}"},
+		{len(r.Allow) > 0 && len(r.Deny) > 0, "allow already refuses every other caller: remove deny"},
+		{policy && isMethod(r.Resource), "policy does not apply to an RPC method: put it under methods"},
+		{paced && r.Rate.Count == 0, "warm-up and queue need a rate above 0"},
+		{narrowed && (policy || lists || overload), "from, when, entry and per narrow only rate and concurrency: give those a rule of their own"},
+		{!per && (len(r.Except) > 0 || !r.Match.IsZero()), "match and except need per, to say whose values they are"},
+		{r.When != "" && (per || paced), "when counts another resource's calls, so it does not go with per, warm-up or queue"},
+		{r.When != "" && hasWildcard(r.When), "when takes one resource, with no wildcard"},
+		{r.When != "" && r.When == r.Resource, "when names the rule's own resource: remove it"},
+		{r.Shared && !hasWildcard(r.Resource), "shared needs a wildcard in the resource, to have something to share"},
+		{r.Shared && !limits && !policy, "allow and deny count nothing: remove shared"},
+		{r.Scope == Cluster && (!rate || r.Concurrency > 0 || policy || lists), "scope: cluster applies only to a rate: give the rate a rule of its own"},
+		{r.Scope == Cluster && (paced || r.When != ""), "scope: cluster does not go with warm-up, queue or when"},
+	} {
+		if c.wrong {
+			return errors.New(c.why)
+		}
+	}
+	var misfits []string
+	for value, l := range r.Except {
+		if !l.Unlimited && (l.Rate.IsZero() && r.Concurrency == 0 || !l.Rate.IsZero() && !rate) {
+			misfits = append(misfits, value)
+		}
+	}
+	if len(misfits) > 0 {
+		return fmt.Errorf("except: %s must be a limit of the rule's own kind: 100/s for a rate, 8 for a concurrency", quoted(slices.Min(misfits)))
+	}
+	return nil
+}
+
+func hasWildcard(resource string) bool {
+	return strings.Count(resource, "*") > strings.Count(resource, `\*`)
+}
+
+// isMethod reports whether a resource reads as RPC methods: "shop.Users/Get" or "Users/*", but not
+// "jobs/*" or "GET /Users".
+func isMethod(resource string) bool {
+	service, method, _ := strings.Cut(strings.ReplaceAll(resource, "*", "X"), "/")
+	return isName(service) && isIdentifier(method) && startsUpper(method) &&
+		(strings.Contains(service, ".") || startsUpper(service))
+}
+
+func isIdentifier(text string) bool { return isName(text) && !strings.ContainsAny(text, ".-") }
+
+func startsUpper(text string) bool {
+	first := string([]rune(text)[:1])
+	return first != strings.ToLower(first)
+}
+
+// Resolve returns the effective values of the rule's Policy. The breaker has a method's defaults,
+// but Timeout and Failover are 0 unless stated: asking for a breaker must not cut long queries short.
+func (r *Rule) Resolve() Policy {
+	s := r.Policy
+	s.values[keyTimeout] = cmp.Or(s.values[keyTimeout], off)
+	s.values[keyFailover] = cmp.Or(s.values[keyFailover], off)
+	return s.withDefaults().policy()
+}
+
+// Equal reports whether two rules say the same, however they were spelled.
+func (r *Rule) Equal(other *Rule) bool {
+	a, b := *r, *other
+	a.spelling, b.spelling = nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+// IDs returns a distinct identity for each rule, in order: its ID, or else a description of what
+// it counts, such as "GET /hello rate/s per=query:name". That survives a change of the limit, the
+// mode or the order of rules, except among rules with one description, which are numbered.
+func (r *Rules) IDs() []string {
+	if r == nil {
+		return nil
+	}
+	ids := make([]string, len(r.Rules))
+	taken := make(map[string]bool, len(ids))
+	for i := range ids {
+		ids[i] = r.Rules[i].ID
+		taken[ids[i]] = true
+	}
+	repeats := map[string]int{}
+	for i := range ids {
+		if ids[i] != "" {
+			continue
+		}
+		description := r.Rules[i].describe()
+		for ids[i] = description; taken[ids[i]]; {
+			repeats[description]++
+			ids[i] = description + " #" + strconv.Itoa(repeats[description]+1)
+		}
+		taken[ids[i]] = true
+	}
+	return ids
+}
+
+func (r *Rule) describe() string {
+	words := []string{r.Resource}
+	add := func(present bool, word string) {
+		if present {
+			words = append(words, word)
+		}
+	}
+	_, period, _ := strings.Cut(r.Rate.String(), "/")
+	add(!r.Rate.IsZero(), "rate/"+period)
+	add(r.Concurrency > 0, "concurrency")
+	add(!r.Policy.IsZero(), "policy")
+	add(len(r.Allow) > 0, "allow")
+	add(len(r.Deny) > 0, "deny")
+	add(!r.Overload.IsZero(), "overload")
+	add(r.Shared, "shared")
+	add(r.Scope == Cluster, "cluster")
+	add(r.From != "", "from="+r.From)
+	add(r.When != "", "when="+r.When)
+	add(r.Entry != "", "entry="+r.Entry)
+	add(!r.Per.IsZero(), "per="+r.Per.String())
+	return strings.Join(words, " ")
+}
