@@ -1,0 +1,142 @@
+package injection
+
+import (
+	"errors"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+func (m *machine) baseLibrary() functions {
+	next, step := m.state().NewFunction(m.next), m.state().NewFunction(m.ipairsStep)
+	return functions{
+		"assert": func(l *lua.LState) int {
+			switch {
+			case lua.LVAsBool(l.Get(1)):
+			case l.Get(2) == lua.LNil:
+				m.fail("assertion failed!")
+			default:
+				l.Error(l.Get(2), 0)
+			}
+			return l.GetTop()
+		},
+		"error": func(l *lua.LState) int {
+			l.Error(l.Get(1), min(1, m.integerOr(l.Get(2), 1)))
+			return 0
+		},
+		"ipairs":   func(l *lua.LState) int { return give(l, step, m.table(l.Get(1)), lua.LNumber(0)) },
+		"next":     m.next,
+		"pairs":    func(l *lua.LState) int { return give(l, next, m.table(l.Get(1)), lua.LNil) },
+		"pcall":    m.pcall,
+		"select":   m.selectValues,
+		"tonumber": m.tonumber,
+		"tostring": func(l *lua.LState) int {
+			m.alloc(valueBytes)
+			return give(l, lua.LString(toString(l.Get(1))))
+		},
+		"type":   func(l *lua.LState) int { return give(l, lua.LString(typeName(l.Get(1)))) },
+		"unpack": m.unpack,
+	}
+}
+
+func (m *machine) next(l *lua.LState) int {
+	t := m.table(l.Get(1))
+	e, skipped := t.next(m.key(t, l.Get(2)))
+	m.spend(skipped / 4)
+	return give(l, e.key, e.value)
+}
+
+func (m *machine) ipairsStep(l *lua.LState) int {
+	key := lua.LValue(lua.LNumber(m.integer(l.Get(2)) + 1))
+	if v := m.table(l.Get(1)).get(key); v != lua.LNil {
+		return give(l, key, v)
+	}
+	return 0
+}
+
+func (m *machine) selectValues(l *lua.LState) int {
+	count := l.GetTop() - 1
+	if l.Get(1) == lua.LString("#") {
+		return give(l, lua.LNumber(count))
+	}
+	switch n := m.integer(l.Get(1)); {
+	case n > 0:
+		return max(0, count-n+1)
+	case n < 0 && -n <= count:
+		return -n
+	}
+	m.fail("select: the index is out of range")
+	return 0
+}
+
+func (m *machine) tonumber(l *lua.LState) int {
+	var n lua.LValue
+	if base := m.integerOr(l.Get(2), 10); base == 10 {
+		n = m.toNumber(l.Get(1))
+	} else {
+		if base < 2 || base > 36 {
+			m.fail("tonumber: the base must be from 2 to 36")
+		}
+		digits := m.text(l.Get(1))
+		m.spend(slowSteps + len(digits)/8)
+		var err error
+		if n, err = parseInteger(strings.TrimSpace(digits), base); errors.Is(err, errTooWide) {
+			m.fail("%s %v", digits, err)
+		}
+	}
+	if n == nil {
+		n = lua.LNil
+	}
+	return give(l, n)
+}
+
+// pcall runs the function on a state of its own, because an error cuts every closure on its state
+// off from the variables that it shares.
+func (m *machine) pcall(l *lua.LState) int {
+	if m.level == maxPcalls {
+		m.fail("pcall is nested more than %d deep", maxPcalls)
+	}
+	fn := l.CheckAny(1)
+	m.spend(slowSteps + l.GetTop())
+	if m.level++; m.level == len(m.states) {
+		m.addState()
+	}
+	inner := m.state()
+	var fatal any
+	inner.Push(inner.NewFunction(func(inner *lua.LState) int {
+		inner.Panic = throw
+		defer func() {
+			// The VM would turn an abort into a Lua error.
+			switch r := recover().(type) {
+			case nil:
+			case *lua.ApiError:
+				panic(r)
+			default:
+				fatal = r
+				panic(&lua.ApiError{Object: lua.LNil, StackTrace: "-"})
+			}
+		}()
+		inner.Push(fn)
+		for i := 2; i <= l.GetTop(); i++ {
+			inner.Push(l.Get(i))
+		}
+		inner.Call(l.GetTop()-1, lua.MultRet)
+		return inner.GetTop()
+	}))
+	err := inner.PCall(0, lua.MultRet, nil)
+	if fatal != nil {
+		panic(fatal)
+	}
+	m.level--
+	if caught, ok := errors.AsType[*lua.ApiError](err); ok {
+		m.spend(hostSteps)
+		m.alloc(len(toString(caught.Object)))
+		return give(l, lua.LFalse, caught.Object)
+	}
+	defer inner.SetTop(0)
+	l.Push(lua.LTrue)
+	for i := 1; i <= inner.GetTop(); i++ {
+		l.Push(inner.Get(i))
+	}
+	return inner.GetTop() + 1
+}

@@ -1,0 +1,115 @@
+package injection
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+
+	"github.com/seawall/seawall/internal/codec"
+	lua "github.com/yuin/gopher-lua"
+)
+
+// encode turns what the script returned into the method's encoded result.
+func (m *machine) encode(v lua.LValue) []byte {
+	result := m.script.result
+	if result == nil {
+		if v != lua.LNil {
+			panic(abort{fmt.Errorf("the script returned a %s, but the method returns only an error: return nil", typeName(v))})
+		}
+		return nil
+	}
+	data, err := result.schema.Encode(m.export(v, result, 0))
+	if err != nil {
+		panic(abort{fmt.Errorf("the script's result does not fit %s: %w", result.schema, err)})
+	}
+	return data
+}
+
+// export copies a Lua value as the codec's tree. A shared table is paid for each time it is met.
+func (m *machine) export(v lua.LValue, s *shape, depth int) any {
+	checkDepth(depth)
+	m.spend(1)
+	m.alloc(valueBytes)
+	switch v := v.(type) {
+	case *lua.LNilType:
+		return nil
+	case lua.LBool:
+		return bool(v)
+	case lua.LString:
+		m.alloc(len(v))
+		return string(v)
+	case lua.LNumber:
+		return exportFloat(v, s)
+	case wide:
+		return exportWide(v, s)
+	case *table:
+		return m.exportTable(v, s, depth+1)
+	}
+	panic(abort{errors.New("a function cannot leave the script")})
+}
+
+func exportFloat(n lua.LNumber, s *shape) any {
+	switch {
+	case s.is(codec.KindFloat):
+	case isExact(n):
+		return int64(n)
+	case math.Abs(float64(n)) >= exactBelow && (s.is(codec.KindInt) || s.is(codec.KindUint) || s.is(codec.KindDuration)):
+		panic(abort{fmt.Errorf("the float %s is too large to stand for an exact integer", toString(n))})
+	}
+	return float64(n)
+}
+
+func exportWide(w wide, s *shape) any {
+	switch {
+	case s.is(codec.KindFloat):
+		f, accuracy := w.big().Float64()
+		if accuracy != big.Exact {
+			panic(abort{fmt.Errorf("a float would round the 64-bit integer %s", w)})
+		}
+		return f
+	case w.negative:
+		return int64(-w.magnitude)
+	case w.magnitude <= math.MaxInt64:
+		return int64(w.magnitude)
+	}
+	return w.magnitude
+}
+
+func (m *machine) exportTable(t *table, s *shape, depth int) any {
+	m.alloc(tableBytes)
+	m.spend(len(t.entries) / 4)
+	if s.is(codec.KindStruct) {
+		m.allocEach(len(s.names), valueBytes) // the codec writes the missing fields too
+	}
+	if t.isList() && (!t.isMap || s.is(codec.KindList) || s.is(codec.KindArray)) && !s.is(codec.KindMap) {
+		list := make([]any, len(t.list))
+		for i, v := range t.list {
+			list[i] = m.export(v, s.elements(), depth)
+		}
+		return list
+	}
+	tree := make(map[any]any, len(t.list)+len(t.entries))
+	add := func(key, value lua.LValue) {
+		if key.Type() == lua.LTTable {
+			panic(abort{errors.New("a table that is a key cannot leave the script")})
+		}
+		m.alloc(valueBytes)
+		k := m.export(key, s.keys(), depth)
+		tree[k] = m.export(value, s.member(k), depth)
+	}
+	for _, key := range t.nilKeys {
+		add(key, lua.LNil)
+	}
+	for i, v := range t.list {
+		if v != lua.LNil {
+			add(lua.LNumber(i+1), v)
+		}
+	}
+	for _, e := range t.entries {
+		if e.value != lua.LNil {
+			add(e.key, e.value)
+		}
+	}
+	return tree
+}
