@@ -1,0 +1,56 @@
+// Package codegen turns interfaces marked //rpc:service into typed stubs. It is the library behind `seawall gen`.
+//
+// The stubs are a shell: they carry each directive as text, and package rpc gives it meaning.
+package codegen
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+)
+
+// Plan compares the packages that match patterns with their seawall_gen.go, and returns the changes that would bring
+// them up to date. It writes nothing. Patterns are the go command's, read from dir; none means ".".
+//
+// If any contract is wrong, there are no changes and the error is a [Mistakes] that lists every fault found.
+func Plan(ctx context.Context, dir string, patterns ...string) (Result, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Result{}, fmt.Errorf("finding the working folder: %w", err)
+	}
+	w := newWorkspace(dir)
+	targets, err := w.list(ctx, patterns)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := w.loadTypes(ctx, targets); err != nil {
+		return Result{}, err
+	}
+	var result Result
+	for _, t := range targets {
+		services := w.services(t)
+		if len(w.mistakes) > 0 {
+			continue
+		}
+		var content []byte
+		if len(services) > 0 {
+			if content, err = render(t, services); err != nil {
+				return Result{}, err
+			}
+		}
+		result.Services += len(services)
+		if t.output.differs(content) {
+			result.Changes = append(result.Changes, Change{Path: t.output.path, Content: content})
+		}
+	}
+	if len(w.mistakes) > 0 {
+		return Result{}, w.mistakes.tidy(dir)
+	}
+	return result, nil
+}
+
+// Result is what [Plan] found.
+type Result struct {
+	Services int      // how many services the packages declare
+	Changes  []Change // empty when every package is up to date
+}

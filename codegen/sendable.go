@@ -1,0 +1,98 @@
+package codegen
+
+import (
+	"cmp"
+	"go/types"
+	"reflect"
+	"strings"
+)
+
+// sendability finds the types that plainly cannot be sent. It gives the benefit of the doubt, because Register and
+// Bind make the full check and know the program's codec extensions. It holds the types that have passed.
+type sendability map[types.Type]bool
+
+// unsendable is the part of a type that cannot be sent.
+type unsendable struct {
+	path string // of struct fields, from the outside in
+	typ  types.Type
+	fix  string
+}
+
+func (passed sendability) check(t types.Type) *unsendable {
+	fault := passed.visit(t, "")
+	if fault != nil {
+		clear(passed) // Some were only presumed good, on the way to the fault.
+	}
+	return fault
+}
+
+func (passed sendability) visit(t types.Type, path string) *unsendable {
+	if passed[t] || encodesItself(t) {
+		return nil
+	}
+	passed[t] = true
+	fault := func(fix string) *unsendable {
+		if path != "" {
+			fix += ", or tag the field `msgpack:\"-\"`"
+		}
+		return &unsendable{path: path, typ: t, fix: fix}
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Chan:
+		return fault("use a slice, or an iter.Seq2[T, error] as the last argument or the only result")
+	case *types.Signature:
+		if isNamed(t, "iter", "Seq") || isNamed(t, "iter", "Seq2") {
+			return fault("a stream is an iter.Seq2[T, error], as the last argument or the only result")
+		}
+		return fault("send data, not a function")
+	case *types.Basic:
+		if u.Info()&types.IsComplex != 0 {
+			return fault("use a struct of two floats")
+		}
+		if u.Kind() == types.UnsafePointer || u.Kind() == types.Uintptr {
+			return fault("send a value, not an address")
+		}
+	case *types.Interface:
+		if u.NumMethods() > 0 {
+			return fault("use a concrete type")
+		}
+	case *types.Map:
+		return cmp.Or(passed.visit(u.Key(), path), passed.visit(u.Elem(), path))
+	case interface{ Elem() types.Type }:
+		return passed.visit(u.Elem(), path)
+	case *types.Struct:
+		return passed.visitFields(u, path)
+	}
+	return nil
+}
+
+func (passed sendability) visitFields(s *types.Struct, path string) *unsendable {
+	for i := range s.NumFields() {
+		field, tag := s.Field(i), reflect.StructTag(s.Tag(i))
+		name, tagged := tag.Lookup("msgpack")
+		if !tagged {
+			name = tag.Get("json")
+		}
+		if name == "-" || !field.Exported() {
+			continue
+		}
+		if fault := passed.visit(field.Type(), strings.TrimPrefix(path+"."+field.Name(), ".")); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+// encodesItself reports whether t has a method by which the codec, or an extension, may send it whole.
+func encodesItself(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok {
+		return false
+	}
+	for m := range types.NewMethodSet(types.NewPointer(named)).Methods() {
+		if name := m.Obj().Name(); strings.HasPrefix(name, "Marshal") || strings.HasPrefix(name, "Proto") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,6 @@
+package mistakes
+
+// want: InTest is in a test file
+//
+//rpc:service name=m.InTest
+type InTest interface{}

@@ -1,0 +1,6 @@
+package mistakes
+
+// want: Windows is in a file named for one platform
+//
+//rpc:service name=m.Windows
+type Windows interface{}
