@@ -33,3 +33,9 @@ func (t Time) Add(d time.Duration) Time {
 
 // Sub returns t-u.
 func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// Time converts back to a time.Time.
+func (t Time) Time() time.Time {
+	now := time.Now() // not the origin, whose wall reading may have been left behind by a step of the clock
+	return now.Add(t.Sub(Of(now)))
+}

@@ -10,7 +10,7 @@ const (
 	// A retry or a hedge costs this many calls.
 	callsPerRetry = 10
 	// Retries that may be spent at once, so that one provider's sudden failure is absorbed.
-	reserve = 100
+	reserve = 25
 	// Time earns a retry too, for callers with little traffic.
 	refillEvery = clock.Time(1e9)
 )

@@ -1,0 +1,171 @@
+package wire
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/status"
+)
+
+// This much may wait in the outbox for calls that have already ended.
+const maxDeadBacklog = 16 << 20
+
+// Attempt is one sending of a call.
+type Attempt struct {
+	Method   int // its index in the provider's hello
+	Metadata Metadata
+	Args     []byte
+	Now      clock.Time
+	Timeout  clock.Time // when the attempt expires; for a stream, its opening
+	Deadline clock.Time // the context's, or clock.Never
+}
+
+// A call is finished exactly once, by whoever removed it from Conn.pending.
+type call struct {
+	done    chan struct{} // holds one signal
+	timeout clock.Time
+	reply   *Buffer
+	fault   *Fault
+	stream  *Stream
+}
+
+func (k *call) finish(reply *Buffer, fault *Fault) {
+	if k.stream != nil {
+		k.stream.end(reply, fault)
+		return
+	}
+	k.reply, k.fault = reply, fault
+	k.done <- struct{}{}
+}
+
+// Call sends a call and waits for its reply, which the caller releases.
+func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
+	k, ok := c.calls.Get().(*call)
+	if !ok {
+		k = &call{done: make(chan struct{}, 1)}
+	}
+	if k.timeout = a.Timeout; a.Deadline <= a.Timeout {
+		k.timeout = clock.Never // the context ends first
+	}
+	leading := c.lead(a.Now)
+	id, t, fault := c.start(k, a, min(a.Timeout, a.Deadline))
+	if fault != nil {
+		if leading {
+			go c.runRead()
+		}
+		return nil, fault
+	}
+	if leading || c.lead(a.Now) {
+		c.readFor(k)
+	}
+	if done := ctx.Done(); done == nil {
+		<-k.done
+	} else {
+		select {
+		case <-k.done:
+		case <-done:
+			c.abandon(id, Interrupted(ctx))
+			<-k.done
+		}
+	}
+	reply, fault := k.reply, k.fault
+	k.reply, k.fault = nil, nil
+	c.calls.Put(k)
+	return reply, c.refine(fault, id, t)
+}
+
+// start registers the call and queues its frame.
+func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, *Fault) {
+	c.mu.Lock()
+	others := len(c.pending)
+	if c.retired.Load() {
+		c.mu.Unlock()
+		return 0, 0, Faultf(Unsent, status.Unavailable, "not sent: %v", c.Err())
+	}
+	if backlog := c.out.backlog.Load(); backlog > maxDeadBacklog && backlog > maxDeadBacklog+int64(others)*int64(c.config.MaxMessage) {
+		c.mu.Unlock()
+		return 0, 0, Faultf(Unsent, status.Unavailable, "not sent: the provider is not reading")
+	}
+	c.lastID++
+	id := c.lastID
+	c.pending[id] = k
+	c.brisk = others == 0 && a.Now.Sub(c.lastSent) < batonGrace && c.sock.raw != nil
+	c.lastSent = a.Now
+	if k.timeout < c.sweepAt {
+		c.sweepIn(k.timeout, a.Now)
+	}
+	c.liveness.expect()
+	c.mu.Unlock()
+
+	var micros uint64
+	if deadline != clock.Never {
+		micros = uint64(max(1, (deadline.Sub(a.Now) + time.Microsecond - 1).Microseconds()))
+	}
+	head := make([]byte, 0, 256)
+	head = binary.AppendUvarint(head, uint64(a.Method))
+	head = binary.AppendUvarint(head, micros)
+	head = appendText(head, string(a.Metadata))
+	return id, c.out.send(frameCall, id, head, a.Args, others == 0), nil
+}
+
+// refine tells a call that a broken connection never carried from one that it cut off.
+func (c *Conn) refine(fault *Fault, id uint64, t ticket) *Fault {
+	if fault != nil && fault.Kind == Lost && c.out.unsent(id, t) {
+		return Faultf(Unsent, status.Unavailable, "not sent: %v", c.Err())
+	}
+	return fault
+}
+
+// abandon finishes a call with the fault, unless it has ended, and tells the provider.
+func (c *Conn) abandon(id uint64, fault *Fault) {
+	k := c.remove(id)
+	if k == nil {
+		return
+	}
+	var reason [1]byte
+	if errors.Is(fault, context.DeadlineExceeded) {
+		reason[0] = 1
+	}
+	c.out.withdraw(id)
+	c.out.send(frameCancel, id, reason[:], nil, false)
+	k.finish(nil, fault)
+	c.reap()
+}
+
+// One timer serves all of a connection's timeouts. It is set for the earliest and left alone when
+// that call ends, so a steady flow of calls touches it about once a timeout.
+
+func (c *Conn) sweepIn(at, now clock.Time) {
+	c.sweepAt = at
+	if c.sweeper == nil {
+		c.sweeper = time.AfterFunc(at.Sub(now), c.sweep)
+	} else {
+		c.sweeper.Reset(at.Sub(now))
+	}
+}
+
+func (c *Conn) sweep() {
+	var expired []uint64
+	c.mu.Lock()
+	now, next := clock.Now(), clock.Never
+	for id, k := range c.pending {
+		if k.timeout <= now {
+			expired = append(expired, id)
+		} else {
+			next = min(next, k.timeout)
+		}
+	}
+	if c.sweepAt = clock.Never; next != clock.Never {
+		// The more calls there are to look through, the longer the pause between looks.
+		c.sweepIn(max(next, now.Add(time.Duration(len(c.pending))*200)), now)
+	}
+	c.mu.Unlock()
+	for _, id := range expired {
+		c.abandon(id, timedOut())
+	}
+}
+
+func timedOut() *Fault { return Faultf(Expired, status.DeadlineExceeded, "timed out") }

@@ -1,0 +1,264 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/status"
+)
+
+// Conn is a consumer's connection to one provider.
+type Conn struct {
+	link
+	liveness liveness
+	retired  atomic.Bool // takes no new calls
+	done     chan struct{}
+	calls    sync.Pool
+	runRead  func()
+
+	mu       sync.Mutex
+	pending  map[uint64]*call
+	lastID   uint64
+	sweeper  *time.Timer
+	sweepAt  clock.Time
+	lastSent clock.Time
+	brisk    bool // calls come one at a time, in quick succession
+	err      error
+	onClose  func()
+
+	readUntil clock.Time // the socket's read deadline; the baton guards it
+}
+
+var errRetired = errors.New("the provider is draining")
+
+// Connect shakes hands over nc, which it takes over, and returns the provider's hello.
+func Connect(ctx context.Context, nc net.Conn, secure *tls.Config, config *Config) (*Conn, []byte, error) {
+	c := &Conn{
+		link:    link{config: config, sock: newSocket(nc)},
+		done:    make(chan struct{}),
+		pending: map[uint64]*call{},
+		sweepAt: clock.Never,
+	}
+	c.runRead = c.read
+	c.baton.init(c.read)
+	var tlsConn *tls.Conn
+	if secure != nil {
+		tlsConn = tls.Client(c.sock, secure)
+	}
+	hello, err := c.open(ctx, tlsConn, DefaultMaxMessage, c.fail)
+	if err != nil {
+		c.fail(err)
+		return nil, nil, err
+	}
+	c.startPings()
+	go c.read()
+	return c, hello, nil
+}
+
+// Retired is closed when the connection stops taking calls: it broke, or one side said goodbye.
+func (c *Conn) Retired() <-chan struct{} { return c.done }
+
+// Usable reports whether the connection takes calls.
+func (c *Conn) Usable() bool { return !c.retired.Load() }
+
+// Err says why a retired connection takes no calls.
+func (c *Conn) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		return errRetired
+	}
+	return c.err
+}
+
+// OnClose has f called once the connection is closed, at once if it already is.
+func (c *Conn) OnClose(f func()) {
+	c.mu.Lock()
+	closed := c.err != nil
+	c.onClose = f
+	c.mu.Unlock()
+	if closed {
+		f()
+	}
+}
+
+// Retire refuses new calls, and closes the connection when those in flight have ended.
+func (c *Conn) Retire() {
+	c.mu.Lock()
+	c.retire()
+	c.unlockAndReap()
+}
+
+func (c *Conn) retire() {
+	if !c.retired.Swap(true) {
+		close(c.done)
+	}
+}
+
+// unlockAndReap releases mu, and closes a retired connection that has no call left.
+func (c *Conn) unlockAndReap() {
+	idle := len(c.pending) == 0 && c.err == nil && c.retired.Load()
+	c.mu.Unlock()
+	if idle {
+		c.fail(errRetired)
+	}
+}
+
+// Close breaks the connection now. Calls in flight fail.
+func (c *Conn) Close() { c.fail(net.ErrClosed) }
+
+func (c *Conn) fail(err error) {
+	c.shut() // before any caller wakes: it asks the outbox whether its call was sent
+	c.mu.Lock()
+	if c.err != nil {
+		c.mu.Unlock()
+		return
+	}
+	c.err = err
+	c.retire()
+	pending, onClose := c.pending, c.onClose
+	c.pending = nil
+	for _, timer := range []*time.Timer{c.sweeper, c.liveness.timer} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+	c.mu.Unlock()
+	for _, call := range pending {
+		call.finish(nil, Faultf(Lost, status.Unavailable, "connection lost: %v", err))
+	}
+	if onClose != nil {
+		onClose()
+	}
+}
+
+// read is the reading goroutine. It holds the baton, and leaves it to the next caller when calls are brisk.
+func (c *Conn) read() {
+	for {
+		finished, err := c.dispatch()
+		if err == nil && finished > 0 && c.leaveBaton(true) {
+			return
+		}
+		if err == nil {
+			err = c.receive()
+		}
+		if errors.Is(err, os.ErrDeadlineExceeded) { // left behind by a caller that read
+			c.readUntil, err = 0, c.sock.SetReadDeadline(time.Time{})
+		}
+		if err != nil {
+			c.fail(err)
+			return
+		}
+	}
+}
+
+func (c *Conn) receive() error {
+	err := c.in.fill()
+	if err == nil {
+		c.liveness.hear()
+	}
+	return err
+}
+
+// leaveBaton lays the baton down if no call is waiting for a reply. It does so under mu, so a call
+// that registers later finds it.
+func (c *Conn) leaveBaton(onlyIfBrisk bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.pending) > 0 || c.err != nil || onlyIfBrisk && !c.brisk {
+		return false
+	}
+	c.baton.drop()
+	return true
+}
+
+// dispatch handles the frames in the inbox, and returns how many calls they finished.
+func (c *Conn) dispatch() (finished int, err error) {
+	for err == nil {
+		var f frame
+		if f, err = c.in.next(); f.typ == 0 {
+			break
+		}
+		switch f.typ {
+		case frameReply, frameFault:
+			err = c.deliver(f)
+			finished++
+		case frameBegin:
+			err = c.in.begin(f, c.admitReply)
+		case frameChunk:
+			err = c.in.chunk(f)
+		case frameData, frameCredit:
+			err = c.feed(f)
+		case frameGoodbye:
+			c.Retire()
+		default: // a pong has done its job by arriving, and a newer peer's frames are skipped
+		}
+	}
+	return finished, err
+}
+
+func (c *Conn) admitReply(size int) *Fault {
+	if size > c.config.MaxMessage {
+		return TooLarge(BadReply, size, c.config.MaxMessage)
+	}
+	return nil
+}
+
+func (c *Conn) deliver(f frame) (err error) {
+	var reply *Buffer
+	var fault *Fault
+	if f.typ == frameFault {
+		fault, err = decodeFault(f.payload, c.config.Extensions)
+	} else if reply, fault, err = c.in.body(f.id, f.payload); fault == nil {
+		fault = c.admitReply(len(reply.Bytes()))
+	}
+	if err != nil {
+		return err
+	}
+	call := c.remove(f.id)
+	if call == nil || fault != nil {
+		reply.Release()
+		reply = nil
+	}
+	if call != nil { // otherwise the reply is late
+		call.finish(reply, fault)
+		c.reap()
+	}
+	return nil
+}
+
+func (c *Conn) feed(f frame) error {
+	var stream *Stream
+	c.mu.Lock()
+	if call := c.pending[f.id]; call != nil {
+		stream = call.stream
+	}
+	c.mu.Unlock()
+	if stream == nil {
+		return nil
+	}
+	return stream.feed(f)
+}
+
+// remove unregisters a call. Whoever gets it finishes it.
+func (c *Conn) remove(id uint64) *call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	call := c.pending[id]
+	delete(c.pending, id)
+	return call
+}
+
+func (c *Conn) reap() {
+	if c.retired.Load() {
+		c.mu.Lock()
+		c.unlockAndReap()
+	}
+}

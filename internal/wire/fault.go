@@ -1,0 +1,167 @@
+package wire
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/seawall/seawall/internal/codec"
+	"github.com/seawall/seawall/status"
+)
+
+// Kind says how an attempt ended without a result.
+type Kind uint8
+
+// The kinds up to Expired cross the wire; the rest arise on the consumer.
+const (
+	Returned   Kind = iota // the handler returned an error, or panicked
+	Unsent                 // no byte was sent, or the provider lacks the method
+	Overloaded             // the provider had no room
+	Limited                // a traffic rule refused it
+	Denied                 // an allow or deny list refused it
+	BadRequest             // the arguments are too large or do not decode
+	BadReply               // it ran, but the reply is too large or does not encode or decode
+	Expired                // its time ran out
+	Lost                   // the connection broke after it was sent
+	Canceled               // the caller gave up
+)
+
+const maxFaultText = 16 << 10
+
+// Fault is the error of one attempt.
+type Fault struct {
+	Kind       Kind
+	err        error // has a status code
+	detailType string
+	detail     []byte
+	extensions []codec.Extension
+}
+
+// Faultf returns a fault of the transport's or the framework's own.
+func Faultf(kind Kind, code status.Code, format string, args ...any) *Fault {
+	return &Fault{Kind: kind, err: status.Errorf(code, format, args...)}
+}
+
+// FaultOf reduces err to what crosses the wire: code, declared name, message and detail.
+func FaultOf(kind Kind, err error, extensions []codec.Extension) *Fault {
+	f := &Fault{Kind: kind, extensions: extensions}
+	message := err.Error()
+	if carrier, ok := errors.AsType[status.Carrier](err); ok {
+		if problem := f.attach(carrier); problem != nil {
+			message += fmt.Sprintf(" (its detail was not sent: %v)", problem)
+		}
+	}
+	f.err = status.Define(status.NameOf(err), status.CodeOf(err), message)
+	return f
+}
+
+func (f *Fault) attach(carrier status.Carrier) error {
+	if remote, ok := errors.AsType[*Fault](carrier); ok && error(remote) == error(carrier) {
+		f.detailType, f.detail = remote.detailType, remote.detail
+		return nil
+	}
+	v, ok := carrier.Detail(nil)
+	if !ok {
+		return nil
+	}
+	c, err := codec.Compile(v.Type(), f.extensions...)
+	if err != nil {
+		return err
+	}
+	detail, err := c.Append(nil, v)
+	if err != nil {
+		return err
+	}
+	if len(detail) > chunkSize {
+		return fmt.Errorf("it is %d bytes, and the limit is %d", len(detail), chunkSize)
+	}
+	f.detailType, f.detail = detailName(v.Type()), detail
+	return nil
+}
+
+// A pointer and its target are the same on the wire.
+func detailName(t reflect.Type) string { return strings.TrimLeft(t.String(), "*") }
+
+// Detail implements [status.Carrier].
+func (f *Fault) Detail(t reflect.Type) (reflect.Value, bool) {
+	if t == nil || detailName(t) != f.detailType {
+		return reflect.Value{}, false
+	}
+	c, err := codec.Compile(t, f.extensions...)
+	v := reflect.New(t).Elem()
+	return v, err == nil && c.Decode(f.detail, v) == nil
+}
+
+func (f *Fault) Error() string { return f.err.Error() }
+func (f *Fault) Unwrap() error { return f.err }
+
+// Is matches the sentinel of the fault's kind.
+func (f *Fault) Is(target error) bool {
+	switch f.Kind {
+	case Overloaded, Limited:
+		return target == status.ErrLimited
+	case Denied:
+		return target == status.ErrDenied
+	case Expired:
+		return target == context.DeadlineExceeded
+	default:
+		return false
+	}
+}
+
+// NotRun reports whether the handler provably did not start.
+func (f *Fault) NotRun() bool { return f.Kind >= Unsent && f.Kind <= BadRequest }
+
+func (f *Fault) encode() []byte {
+	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), maxFaultText)], "\uFFFD") }
+	b := binary.AppendUvarint(nil, uint64(f.Kind))
+	b = binary.AppendUvarint(b, uint64(status.CodeOf(f.err)))
+	for _, s := range []string{status.NameOf(f.err), f.err.Error(), f.detailType} {
+		b = appendText(b, clip(s))
+	}
+	return append(b, f.detail...)
+}
+
+func decodeFault(payload []byte, extensions []codec.Extension) (*Fault, error) {
+	in := fields{rest: payload}
+	kind, code := in.number(), in.number()
+	name, message, detailType := in.text(), in.text(), in.text()
+	if in.bad {
+		return nil, protocolError("a fault frame is cut short")
+	}
+	if kind > uint64(Expired) {
+		kind = uint64(Returned) // a newer peer's kind: assume that the call may have run
+	}
+	if code > uint64(status.Unauthenticated) {
+		code = uint64(status.Unknown)
+	}
+	return &Fault{
+		Kind:       Kind(kind),
+		err:        status.Define(string(name), status.Code(code), string(message)),
+		detailType: string(detailType),
+		detail:     append([]byte(nil), in.rest...),
+		extensions: extensions,
+	}, nil
+}
+
+// Interrupted returns the fault of a call whose context has ended.
+func Interrupted(ctx context.Context) *Fault {
+	err := ctx.Err()
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Faultf(Expired, status.DeadlineExceeded, "%w", err)
+	}
+	return Faultf(Canceled, status.Canceled, "%w", err)
+}
+
+// TooLarge returns the fault of a message past the limit.
+func TooLarge(kind Kind, size, limit int) *Fault {
+	what := "request"
+	if kind == BadReply {
+		what = "reply"
+	}
+	return Faultf(kind, status.ResourceExhausted,
+		"the %s is too large: %d bytes, and the limit is %d (raise MaxMessage on both sides, or stream it)", what, size, limit)
+}

@@ -1,0 +1,108 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/seawall/seawall/internal/codec"
+)
+
+// A handshake that takes longer is abandoned.
+const handshakeTimeout = 5 * time.Second
+
+// Config is what the connections of one client or server share.
+type Config struct {
+	Hello      []byte // sent to the peer in the handshake
+	MaxMessage int
+	Extensions []codec.Extension // for the details of errors
+	Pool       *Pool
+}
+
+// link is what both ends of a connection have.
+type link struct {
+	config *Config
+	sock   *socket
+	in     inbox
+	out    outbox
+	baton  baton
+}
+
+// open secures the connection if secure is not nil, exchanges hellos and returns the peer's.
+func (l *link) open(ctx context.Context, secure *tls.Conn, maxHello int, onError func(error)) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { _ = l.sock.Close() })
+	hello, err := l.greet(secure, maxHello, onError)
+	if !stop() {
+		err = fmt.Errorf("no answer: %w", ctx.Err())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("handshake: %w", err)
+	}
+	return hello, nil
+}
+
+func (l *link) greet(secure *tls.Conn, maxHello int, onError func(error)) ([]byte, error) {
+	var stream io.ReadWriter = l.sock
+	if secure != nil {
+		stream = secure
+	}
+	l.in = inbox{from: stream, pool: l.config.Pool}
+	l.out.init(l.sock, secure, l.config.Pool, onError)
+	if _, err := stream.Write(append([]byte(magic), version)); err != nil {
+		return nil, err
+	}
+	var preface [len(magic) + 1]byte
+	if _, err := io.ReadFull(stream, preface[:]); err != nil {
+		return nil, fmt.Errorf("%w (is the peer Seawall, and is TLS set on both sides or on neither?)", err)
+	}
+	if string(preface[:len(magic)]) != magic {
+		return nil, protocolError("the peer is not Seawall, or only one side uses TLS: it began with %q", preface)
+	}
+	if got := preface[len(magic)]; got != version {
+		return nil, protocolError("the peer speaks version %d, and this side speaks %d", got, version)
+	}
+	if secure != nil {
+		l.sock.hold(l.config.Pool)
+	}
+	l.out.send(frameHello, 0, nil, l.config.Hello, true)
+	return l.readHello(maxHello)
+}
+
+func (l *link) readHello(limit int) ([]byte, error) {
+	for {
+		f, err := l.in.next()
+		switch {
+		case err != nil:
+		case f.typ == 0:
+			err = l.in.fill()
+		case f.typ == frameBegin:
+			if err = l.in.begin(f, func(int) *Fault { return nil }); l.in.large.size > limit {
+				err = protocolError("a hello of %d bytes is past the limit of %d", l.in.large.size, limit)
+			}
+		case f.typ == frameChunk:
+			err = l.in.chunk(f)
+		case f.typ == frameHello:
+			body, _, err := l.in.body(f.id, f.payload)
+			return body.Bytes(), err
+		default:
+			err = protocolError("a frame of type %d came before the hello", f.typ)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// shut stops all writing and reading.
+func (l *link) shut() {
+	l.out.close()
+	_ = l.sock.Close() // nothing is lost that a caller is not told of
+}
+
+// RemoteAddr returns the peer's address.
+func (l *link) RemoteAddr() net.Addr { return l.sock.RemoteAddr() }

@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+)
+
+// ClientStream is the consumer's end of a stream.
+type ClientStream struct {
+	*Stream
+	conn *Conn
+	stop func() bool
+}
+
+// Open starts a streaming call, and returns when the provider has accepted it. With awaitItem it
+// also waits for the first item, until the attempt's timeout, so that an early failure is the
+// attempt's and can be tried elsewhere. The stream lasts until it ends, ctx ends or it is closed.
+func (c *Conn) Open(ctx context.Context, a *Attempt, awaitItem bool) (*ClientStream, *Fault) {
+	s := newStream(&c.link, 0)
+	id, t, fault := c.start(&call{timeout: clock.Never, stream: s}, a, a.Deadline)
+	if fault != nil {
+		return nil, fault
+	}
+	if c.baton.take() {
+		go c.runRead()
+	}
+	s.id = id
+	stop := context.AfterFunc(ctx, func() { c.abandon(id, Interrupted(ctx)) })
+	cs := &ClientStream{s, c, stop}
+	if fault := s.awaitOpen(a.Timeout.Sub(a.Now), awaitItem); fault != nil {
+		stop()
+		c.abandon(id, fault)
+		return nil, c.refine(fault, id, t)
+	}
+	return cs, nil
+}
+
+func (s *Stream) awaitOpen(timeout time.Duration, awaitItem bool) *Fault {
+	late := false
+	timer := time.AfterFunc(timeout, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		late = true
+		s.changed.Broadcast()
+	})
+	defer timer.Stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !late && !s.ended && s.queued == nil && (awaitItem || !s.opened) {
+		s.changed.Wait()
+	}
+	if fault, ok := errors.AsType[*Fault](s.inErr); ok && s.queued == nil {
+		return fault
+	}
+	if !s.opened && !s.ended {
+		return timedOut()
+	}
+	return nil
+}
+
+// CloseSend tells the provider that every item has been sent.
+func (s *ClientStream) CloseSend() { s.link.out.send(frameEnd, s.id, nil, nil, false) }
+
+// Reply returns the call's result, once Recv has returned io.EOF.
+func (s *ClientStream) Reply() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reply.Bytes()
+}
+
+// Abort cancels the call, unless it has ended. Recv then returns the fault.
+func (s *ClientStream) Abort(fault *Fault) {
+	s.stop()
+	s.conn.abandon(s.id, fault)
+}

@@ -1,0 +1,17 @@
+//go:build !unix
+
+package wire
+
+import (
+	"errors"
+	"net"
+)
+
+// rawConn is never made on this system: a goroutine does all reading, and another all writing.
+type rawConn struct{}
+
+func newRawConn(net.Conn) *rawConn { return nil }
+
+func (*rawConn) read([]byte) (int, error) { return 0, errors.ErrUnsupported }
+func (*rawConn) readable() bool           { return false }
+func (*rawConn) tryWrite([]byte) int      { return 0 }

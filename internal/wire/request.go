@@ -1,0 +1,159 @@
+package wire
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/status"
+)
+
+// A consumer's timer fires a little before the provider's. Within this, the provider's is left to
+// fire, so that the handler sees DeadlineExceeded and not Canceled.
+const timerSkew = 20 * time.Millisecond
+
+// Request is a call on the provider, and its handler's context. Most handlers never wait on their
+// context, so the timer and the channel of a real one are made only when Done is first called.
+type Request struct {
+	Metadata Metadata
+
+	session  *session
+	method   *Method
+	stream   *Stream
+	body     *Buffer
+	next     *Request
+	id       uint64
+	arrived  clock.Time
+	deadline clock.Time
+	ahead    int32       // the method's calls in progress when this one arrived
+	gone     atomic.Bool // nobody waits for the answer
+
+	mu       sync.Mutex
+	cost     int   // charged to the memory budget
+	err      error // why the context ended, if before Done was called
+	finished bool
+	real     context.Context
+	cancel   context.CancelFunc
+}
+
+type requestKey struct{}
+
+// RequestFrom returns the call that ctx serves, or nil.
+func RequestFrom(ctx context.Context) *Request {
+	r, _ := ctx.Value(requestKey{}).(*Request)
+	return r
+}
+
+// Args returns the encoded arguments, which are valid until the handler returns.
+func (r *Request) Args() []byte { return r.body.Bytes() }
+
+// Peer returns the caller.
+func (r *Request) Peer() Peer { return r.session.peer }
+
+// Accept tells the consumer that its stream is open, and returns it.
+func (r *Request) Accept() *Stream {
+	stream := r.stream
+	context.AfterFunc(r, func() { stream.end(nil, Interrupted(r)) })
+	stream.sendCredit(firstWindow)
+	return stream
+}
+
+// Deadline implements [context.Context].
+func (r *Request) Deadline() (time.Time, bool) {
+	if r.deadline == clock.Never {
+		return time.Time{}, false
+	}
+	return r.deadline.Time(), true
+}
+
+// Done implements [context.Context].
+func (r *Request) Done() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.real == nil {
+		if deadline, ok := r.Deadline(); ok && r.err != context.Canceled { //nolint:errorlint // it is never wrapped
+			r.real, r.cancel = context.WithDeadline(context.Background(), deadline)
+		} else {
+			r.real, r.cancel = context.WithCancel(context.Background())
+		}
+		if r.err != nil {
+			r.cancel()
+		}
+	}
+	return r.real.Done()
+}
+
+// Err implements [context.Context].
+func (r *Request) Err() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.real != nil {
+		return r.real.Err()
+	}
+	if r.err == nil && r.deadline != clock.Never && clock.Now() >= r.deadline {
+		r.err = context.DeadlineExceeded
+	}
+	return r.err
+}
+
+// Value implements [context.Context]. Asking the real context lets derived ones attach to it
+// without a goroutine.
+func (r *Request) Value(key any) any {
+	if key == (requestKey{}) {
+		return r
+	}
+	r.mu.Lock()
+	real := r.real
+	r.mu.Unlock()
+	if real == nil {
+		return nil
+	}
+	return real.Value(key)
+}
+
+// abandon notes that the caller has gone, because its time ran out or otherwise.
+func (r *Request) abandon(expired bool) {
+	r.gone.Store(true)
+	if !expired || r.deadline.Sub(clock.Now()) > timerSkew {
+		r.mu.Lock()
+		r.unlockAndCancel()
+	}
+}
+
+func (r *Request) unlockAndCancel() {
+	if r.err == nil {
+		r.err = context.Canceled
+	}
+	cancel := r.cancel
+	r.mu.Unlock()
+	if cancel != nil {
+		cancel()
+	}
+}
+
+// reserve charges more memory to the call.
+func (r *Request) reserve(bytes int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.finished || !r.session.reserve(bytes) {
+		return false
+	}
+	r.cost += bytes
+	return true
+}
+
+// finish ends the context, and returns what the call was charged.
+func (r *Request) finish() int {
+	r.body.Release()
+	r.body = nil
+	if r.stream != nil {
+		r.stream.end(nil, Faultf(Canceled, status.Canceled, "the handler has returned"))
+	}
+	r.mu.Lock()
+	r.finished = true
+	cost := r.cost
+	r.unlockAndCancel()
+	return cost
+}

@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/status"
+)
+
+// A method that takes longer than this does not run on the reading goroutine.
+const quickCall = 200 * time.Microsecond
+
+// A session's calls wait in its queue for the pool's workers. While the queue holds anything, one
+// worker is on its way to it. So a call never waits for another's handler, yet one worker gets
+// through a batch of quick calls without a wake-up for each.
+
+type requestQueue struct{ head, tail *Request }
+
+func (q *requestQueue) push(r *Request) { q.join(&requestQueue{r, r}) }
+
+// join moves all of more to the end of q.
+func (q *requestQueue) join(more *requestQueue) {
+	if q.head == nil {
+		q.head = more.head
+	} else {
+		q.tail.next = more.head
+	}
+	q.tail, *more = more.tail, requestQueue{}
+}
+
+func (q *requestQueue) pop() *Request {
+	r := q.head
+	if r != nil {
+		if q.head, r.next = r.next, nil; q.head == nil {
+			q.tail = nil
+		}
+	}
+	return r
+}
+
+// schedule queues the calls that have arrived, or returns a lone quick one for the reader to run.
+func (s *session) schedule() *Request {
+	first := s.arrived.head
+	if first == nil {
+		return nil
+	}
+	s.mu.Lock()
+	if first.next == nil && len(s.active) == 1 && first.stream == nil && !first.method.slow.Load() {
+		s.mu.Unlock()
+		return s.arrived.pop()
+	}
+	s.queue.join(&s.arrived)
+	s.unlockAndWake()
+	return nil
+}
+
+func (s *session) unlockAndWake() {
+	wake := s.queue.head != nil && !s.waking
+	s.waking = s.waking || wake
+	s.mu.Unlock()
+	if wake && s.host.workers.Submit(s.runWork) != nil {
+		go s.runWork() // the pool is closed, and the calls still have accounts to settle
+	}
+}
+
+func (s *session) work() {
+	s.mu.Lock()
+	s.waking = false
+	for {
+		r := s.queue.pop()
+		s.unlockAndWake()
+		if r == nil {
+			return
+		}
+		s.run(r, false)
+		s.mu.Lock()
+	}
+}
+
+// run serves a call, unless its caller has gone, and answers it.
+func (s *session) run(r *Request, inline bool) {
+	var reply *Buffer
+	var fault *Fault
+	started, returned := false, false
+	defer func() {
+		if !returned {
+			fault = Faultf(Returned, status.Internal, "the handler ended its goroutine")
+		}
+		s.answer(r, reply, fault, started)
+	}()
+	s.out.awaitRoom()
+	if started = !r.gone.Load() && (inline || r.Err() == nil); started {
+		reply, fault = r.method.Serve(r)
+	} else {
+		fault = timedOut()
+	}
+	returned = true
+}
+
+func (s *session) answer(r *Request, reply *Buffer, fault *Fault, started bool) {
+	now := clock.Now()
+	took := now.Sub(r.arrived)
+	if r.stream == nil {
+		r.method.overload.leave(now, took, r.ahead, started && !r.gone.Load())
+	}
+	s.mu.Lock()
+	if s.active[r.id] == r {
+		delete(s.active, r.id)
+	}
+	lone := len(s.active) == 0
+	if s.idleSince != 0 {
+		s.idleSince = now
+	}
+	s.mu.Unlock()
+	if slow := took > quickCall; lone && slow != r.method.slow.Load() {
+		r.method.slow.Store(slow)
+	}
+	switch size := len(reply.Bytes()); {
+	case r.gone.Load():
+	case fault != nil && fault.Kind == Returned && now >= r.deadline:
+		s.out.send(frameFault, r.id, timedOut().encode(), nil, lone)
+	case fault != nil:
+		s.out.send(frameFault, r.id, fault.encode(), nil, lone)
+	case size > s.config.MaxMessage:
+		s.out.send(frameFault, r.id, TooLarge(BadReply, size, s.config.MaxMessage).encode(), nil, lone)
+	default:
+		s.out.send(frameReply, r.id, nil, reply.Bytes(), lone)
+	}
+	reply.Release()
+	s.release(r.finish())
+}
