@@ -7,18 +7,9 @@ package registry
 import (
 	"context"
 	"fmt"
-)
 
-// Instance is one running provider. Values that a Registry hands out share their slices and maps: do not modify them.
-type Instance struct {
-	ID       string // unique to one run of one process
-	App      string
-	Addr     string // host:port
-	Services []string
-	Tags     map[string]string
-	Zone     string
-	Weight   int
-}
+	"github.com/seawall/seawall/registry/internal/feed"
+)
 
 // Registry is where providers announce themselves and consumers find them.
 type Registry interface {
@@ -34,7 +25,8 @@ type Registry interface {
 
 // List returns the service's live instances now. It waits for a registry that is down, so give ctx a deadline.
 func List(ctx context.Context, r Registry, service string) ([]Instance, error) {
-	watching, stop := context.WithCancel(ctx)
+	var cause error
+	watching, stop := context.WithCancel(feed.WithCause(ctx, &cause))
 	defer stop()
 	var found []Instance
 	answered := false
@@ -42,8 +34,11 @@ func List(ctx context.Context, r Registry, service string) ([]Instance, error) {
 		found, answered = instances, true
 		stop()
 	})
-	if !answered {
-		return nil, fmt.Errorf("the registry %v did not answer: %w", r, context.Cause(ctx))
+	switch {
+	case answered:
+		return found, nil
+	case cause != nil:
+		return nil, fmt.Errorf("listing providers: %w: %w", context.Cause(ctx), cause)
 	}
-	return found, nil
+	return nil, fmt.Errorf("listing providers: the registry did not answer: %w", context.Cause(ctx))
 }

@@ -1,0 +1,124 @@
+package consul
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/seawall/seawall/internal/retry"
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/registry/internal/feed"
+)
+
+const (
+	// heartbeatEvery is far below the TTL because a failed heartbeat is how a provider learns that Consul forgot it.
+	heartbeatEvery = time.Second
+	// announceWait lets a provider start during a restart of Consul, yet fail when Consul is not there at all.
+	announceWait = 15 * time.Second
+)
+
+// Announce implements registry.Registry. It waits up to 15 s for a Consul that is down.
+//
+// An unspecified host becomes the address from which this process reaches the agent or, if the agent is on this host,
+// the agent's own. A loopback host is an error unless the whole cluster is on loopback.
+func (r *Registry) Announce(ctx context.Context, inst registry.Instance) (withdraw func(context.Context) error, err error) {
+	release := r.hold()
+	service, err := r.enrol(ctx, inst)
+	if err != nil {
+		release()
+		return nil, fmt.Errorf("announcing to %s: %w", r, err)
+	}
+
+	requests, abort := context.WithCancel(context.Background())
+	stop := new(feed.Shared).Join(func(running context.Context) { r.keepAlive(running, requests, service) })
+	var once sync.Once
+	var failure error
+	return func(ctx context.Context) error {
+		once.Do(func() {
+			defer release()
+			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+			// A registration in flight gets to finish, or it could land after the withdrawal.
+			context.AfterFunc(ctx, abort)
+			stop()
+			if err := r.client.Agent().ServiceDeregisterOpts(service.ID, query(ctx)); err != nil && statusOf(err) != http.StatusNotFound {
+				failure = fmt.Errorf("withdrawing from %s, where the entry now expires by itself: %w", r, err)
+			}
+		})
+		return failure
+	}, nil
+}
+
+// enrol makes the first registration.
+func (r *Registry) enrol(ctx context.Context, inst registry.Instance) (*api.AgentServiceRegistration, error) {
+	if err := inst.Validate(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, announceWait)
+	defer cancel()
+	var cause error
+	for {
+		service, err := r.tryEnrol(ctx, inst)
+		if err == nil || permanent(err) {
+			return service, err
+		}
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
+		if !retry.Sleep(ctx, retry.Jitter(feed.RetryPause)) {
+			return nil, fmt.Errorf("%w: %w", context.Cause(ctx), cause)
+		}
+	}
+}
+
+func (r *Registry) tryEnrol(ctx context.Context, inst registry.Instance) (*api.AgentServiceRegistration, error) {
+	where, err := r.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host, err := where.advertise(inst.Addr)
+	if err != nil {
+		return nil, err
+	}
+	service := r.registration(inst, host)
+	return service, r.register(ctx, service)
+}
+
+func (r *Registry) register(ctx context.Context, service *api.AgentServiceRegistration) error {
+	err := r.client.Agent().ServiceRegisterOpts(service, api.ServiceRegisterOpts{}.WithContext(ctx))
+	if statusOf(err) == http.StatusForbidden {
+		return fmt.Errorf(`the ACL token (CONSUL_HTTP_TOKEN) needs service %q { policy = "write" }: %w`, r.name, err)
+	}
+	return err
+}
+
+func (r *Registry) keepAlive(running, requests context.Context, service *api.AgentServiceRegistration) {
+	trouble := feed.Trouble{Log: r.log, Task: "keeping this provider announced"}
+	for retry.Sleep(running, retry.Jitter(min(heartbeatEvery, r.ttl/3))) {
+		err := r.client.Agent().UpdateTTLOpts(service.Check.CheckID, "", api.HealthPassing, query(requests))
+		// Versions differ in how they say that they forgot the check, so any error will do.
+		if err != nil && running.Err() == nil {
+			err = r.register(requests, service)
+		}
+		trouble.Note(running, err)
+	}
+}
+
+// permanent reports whether trying again cannot help.
+func permanent(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	status := statusOf(err)
+	return untrusted || errors.Is(err, errLoopback) || status/100 == 4 && status != http.StatusTooManyRequests
+}
+
+// statusOf returns the HTTP status with which Consul refused a request, or 0.
+func statusOf(err error) int {
+	refusal, _ := errors.AsType[api.StatusError](err)
+	return refusal.Code
+}

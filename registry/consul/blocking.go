@@ -1,0 +1,52 @@
+package consul
+
+import (
+	"context"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/seawall/seawall/internal/retry"
+	"github.com/seawall/seawall/registry/internal/feed"
+)
+
+const (
+	// blockFor is short because a query sleeps through every change when its connection is dead, or when its index
+	// is ahead of a Consul that lost its data. The queries that block return next to nothing.
+	blockFor     = 2 * time.Second
+	blockTimeout = 2 * blockFor
+	// blockPause gathers a burst of changes into one read, and spares a single look from opening a blocking query.
+	blockPause = 100 * time.Millisecond
+)
+
+// round is how one blocking query ended.
+type round struct {
+	err     error
+	changed bool
+	// disrupted means that Consul was out of reach or went back in time, so that it may have lost data.
+	disrupted bool
+}
+
+// block repeats a blocking query until ctx ends. The first round that succeeds counts as a change.
+func block(ctx context.Context, ask func(*api.QueryOptions) (*api.QueryMeta, error), report func(round)) {
+	var index uint64
+	failed := false
+	for pause := blockPause; retry.Sleep(ctx, retry.Jitter(pause)); {
+		// When a used connection breaks, net/http asks again on another without saying so.
+		var connections atomic.Int32
+		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(string) { connections.Add(1) }})
+		limited, cancel := context.WithTimeout(traced, blockTimeout)
+		meta, err := ask((&api.QueryOptions{WaitIndex: index, WaitTime: blockFor}).WithContext(limited))
+		cancel()
+		if err != nil {
+			index, failed, pause = 0, true, feed.RetryPause
+			report(round{err: err, disrupted: true})
+			continue
+		}
+		disrupted := failed || connections.Load() > 1 || meta.LastIndex < index
+		report(round{changed: disrupted || meta.LastIndex != index, disrupted: disrupted})
+		index, failed, pause = meta.LastIndex, false, blockPause
+	}
+}

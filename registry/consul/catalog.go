@@ -1,0 +1,157 @@
+package consul
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/registry/internal/feed"
+)
+
+// defaultGrace is how long known providers have, after a disruption, to register again or send a heartbeat.
+const defaultGrace = 10 * time.Second
+
+// catalog is the feed.Source of a Registry.
+type catalog struct {
+	*Registry
+	disrupted atomic.Bool // since the last Read
+	waiting   atomic.Bool // some instance is listed only by grace
+
+	index     uint64
+	listed    listing
+	live      map[string]registry.Instance
+	unseen    map[string]bool // live at the last disruption, and not listed since
+	graceEnds time.Time
+	ignored   map[string]bool // entries that cannot be read, each logged once
+}
+
+// listing is what Consul says, by instance ID.
+type listing map[string]listed
+
+type listed struct {
+	registry.Instance
+	status string
+}
+
+func (l listed) healthy() bool { return l.status == api.HealthPassing || l.status == api.HealthWarning }
+
+func (r *Registry) newCatalog() feed.Source[registry.Instance] { return &catalog{Registry: r} }
+
+// askIndex queries the service with a filter that nothing passes, for the index alone.
+func (c *catalog) askIndex(q *api.QueryOptions) (*api.QueryMeta, error) {
+	q.Filter = `Service.ID == ""`
+	_, meta, err := c.client.Health().Service(c.name, "", false, q)
+	return meta, err
+}
+
+func (c *catalog) Notify(ctx context.Context, changed func()) {
+	trouble := feed.Trouble{Log: c.log, Task: "watching providers"}
+	block(ctx, c.askIndex, func(r round) {
+		trouble.Note(ctx, r.err)
+		if r.disrupted {
+			c.disrupted.Store(true)
+		}
+		if r.changed || c.waiting.Load() {
+			changed()
+		}
+	})
+}
+
+func (c *catalog) Read(ctx context.Context) (map[string]registry.Instance, error) {
+	before := c.index
+	if err := c.fetch(ctx); err != nil {
+		c.disrupted.Store(true)
+		return nil, err
+	}
+	if c.disrupted.Swap(false) || c.index < before {
+		c.graceEnds = time.Now().Add(c.grace)
+		c.unseen = make(map[string]bool, len(c.live))
+		for id := range c.live {
+			c.unseen[id] = true
+		}
+	}
+
+	live := make(map[string]registry.Instance, len(c.listed))
+	for id, entry := range c.listed {
+		delete(c.unseen, id)
+		if entry.healthy() {
+			live[id] = entry.Instance
+		}
+	}
+	healthy := len(live)
+	if time.Now().Before(c.graceEnds) {
+		// Consul may have forgotten a provider, or missed its heartbeats. One that it has listed since and lists no
+		// longer has really withdrawn.
+		for id, inst := range c.live {
+			if c.unseen[id] || c.listed[id].status == api.HealthCritical {
+				live[id] = inst
+			}
+		}
+	}
+	c.live = live
+	c.waiting.Store(len(live) > healthy)
+	return live, nil
+}
+
+// fetch brings c.listed up to date.
+func (c *catalog) fetch(ctx context.Context) error {
+	if c.listed != nil && !c.disrupted.Load() {
+		if meta, err := c.askIndex(query(ctx)); err != nil || meta.LastIndex == c.index && !c.disrupted.Load() {
+			return err
+		}
+	}
+	entries, meta, err := c.client.Health().Service(c.name, "", false, query(ctx))
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 && (c.listed == nil || len(c.listed) > 0) {
+		if err := c.checkMayRead(ctx); err != nil {
+			return err
+		}
+	}
+	c.index, c.listed = meta.LastIndex, c.parse(entries)
+	return nil
+}
+
+func (c *catalog) parse(entries []*api.ServiceEntry) listing {
+	all := make(listing, len(entries))
+	logged := c.ignored
+	c.ignored = map[string]bool{}
+	for _, e := range entries {
+		inst, err := instanceOf(e)
+		if err != nil {
+			if c.ignored[e.Service.ID] = true; !logged[e.Service.ID] {
+				c.log.Warn("seawall registry: ignoring an instance", "id", e.Service.ID, "node", e.Node.Node, "error", err)
+			}
+			continue
+		}
+		// A provider that has moved to another agent is listed twice for a while.
+		if !all[inst.ID].healthy() {
+			all[inst.ID] = listed{inst, e.Checks.AggregatedStatus()}
+		}
+	}
+	return all
+}
+
+// checkMayRead tells "no providers" from "no permission", for which Consul also answers with an empty list.
+func (c *catalog) checkMayRead(ctx context.Context) error {
+	_, _, err := c.client.Agent().AgentHealthServiceByNameOpts(c.name, query(ctx))
+	// This call drops the status of a refusal, and tries to read its text as JSON.
+	if _, refused := errors.AsType[*json.SyntaxError](err); refused {
+		return fmt.Errorf(`the agent refused to show the service: the ACL token needs service %q { policy = "read" }`, c.name)
+	}
+	if err != nil {
+		return err
+	}
+	nodes, _, err := c.client.Catalog().Nodes(query(ctx))
+	if err == nil && len(nodes) == 0 {
+		return errors.New(`no node is visible in Consul: the ACL token needs node_prefix "" { policy = "read" }`)
+	}
+	return err
+}

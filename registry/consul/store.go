@@ -1,0 +1,87 @@
+package consul
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/registry/internal/feed"
+)
+
+// Get implements registry.Store.
+func (r *Registry) Get(ctx context.Context, key string) (registry.Document, error) {
+	defer r.hold()()
+	return r.store.Get(ctx, key)
+}
+
+// Put implements registry.Store.
+func (r *Registry) Put(ctx context.Context, key string, doc registry.Document) (registry.Document, error) {
+	defer r.hold()()
+	return r.store.Put(ctx, key, doc)
+}
+
+// History implements registry.Store.
+func (r *Registry) History(ctx context.Context, key string) ([]registry.Document, error) {
+	defer r.hold()()
+	return r.store.History(ctx, key)
+}
+
+// Keys implements registry.Store.
+func (r *Registry) Keys(ctx context.Context, prefix string) ([]string, error) {
+	defer r.hold()()
+	return r.store.Keys(ctx, prefix)
+}
+
+// Follow implements registry.Store. All followers share one blocking query.
+func (r *Registry) Follow(ctx context.Context, key string, update func(registry.Document)) {
+	defer r.hold()()
+	r.store.Follow(ctx, key, update)
+}
+
+// kvCells keeps a cell at NAME/SHELF/CELL in the KV store. Its stamp is Consul's ModifyIndex.
+type kvCells struct{ r *Registry }
+
+func (c kvCells) prefix(shelf string) string { return c.r.name + "/" + shelf + "/" }
+
+func (c kvCells) Read(ctx context.Context, shelf, name string) ([]byte, uint64, error) {
+	pair, _, err := c.r.client.KV().Get(c.prefix(shelf)+name, query(ctx))
+	if err != nil || pair == nil {
+		return nil, 0, err
+	}
+	return pair.Value, pair.ModifyIndex, nil
+}
+
+func (c kvCells) Swap(ctx context.Context, shelf, name string, stamp uint64, data []byte) (bool, error) {
+	pair := &api.KVPair{Key: c.prefix(shelf) + name, Value: data, ModifyIndex: stamp}
+	swapped, _, err := c.r.client.KV().CAS(pair, new(api.WriteOptions).WithContext(ctx))
+	return swapped, err
+}
+
+func (c kvCells) Names(ctx context.Context, shelf string) ([]string, error) {
+	names, _, err := c.r.client.KV().Keys(c.prefix(shelf), "", query(ctx))
+	if err == nil && len(names) == 0 {
+		// Consul hides the keys that a token may not read, but refuses to read one.
+		_, _, err = c.Read(ctx, shelf, "any")
+	}
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, c.prefix(shelf))
+	}
+	return names, err
+}
+
+func (c kvCells) Notify(ctx context.Context, shelf string, changed func()) {
+	// With the shelf's own slash as the separator, Consul folds all its keys into one.
+	askIndex := func(q *api.QueryOptions) (*api.QueryMeta, error) {
+		_, meta, err := c.r.client.KV().Keys(c.r.name+"/"+shelf, "/", q)
+		return meta, err
+	}
+	trouble := feed.Trouble{Log: c.r.log, Task: "watching documents"}
+	block(ctx, askIndex, func(r round) {
+		trouble.Note(ctx, r.err)
+		if r.changed {
+			changed()
+		}
+	})
+}

@@ -1,0 +1,127 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/seawall/seawall/internal/retry"
+	"github.com/seawall/seawall/registry/internal/feed"
+)
+
+const (
+	entryFormat = 1
+	// entryPrefix begins the name of every file that the scanner may read or remove.
+	entryPrefix = "seawall-"
+)
+
+// entry is a provider's file. Its modification time is the heartbeat. The provider withdraws by emptying it, so a file
+// that is merely gone, as when the folder was deleted, counts as a missed heartbeat and no more.
+type entry struct {
+	Format int
+	Instance
+}
+
+// scanner is the feed.Source of a Folder.
+type scanner struct {
+	dir     privateDir
+	log     *slog.Logger
+	scanned time.Time
+	files   map[string]*sighting
+}
+
+type sighting struct {
+	info   fs.FileInfo
+	data   []byte
+	inst   *Instance     // nil if withdrawn or unreadable
+	silent time.Duration // since the last heartbeat
+}
+
+func (f *Folder) newScanner() feed.Source[Instance] {
+	return &scanner{dir: f.instances, log: f.log, files: map[string]*sighting{}}
+}
+
+func (*scanner) Notify(ctx context.Context, changed func()) {
+	for retry.Sleep(ctx, folderPoll) {
+		changed()
+	}
+}
+
+func (s *scanner) Read(context.Context) (map[string]Instance, error) {
+	infos, err := s.dir.list()
+	if err != nil {
+		return nil, err
+	}
+	// Silence is time that this process spent looking, so neither a jump of the wall clock nor a suspended machine
+	// makes known providers expire.
+	watched := min(time.Since(s.scanned), folderHeartbeat)
+	s.scanned = time.Now()
+	for _, file := range s.files {
+		file.silent += watched
+	}
+	for name, info := range infos {
+		if strings.HasPrefix(name, entryPrefix) {
+			s.observe(name, info)
+		}
+	}
+
+	live := make(map[string]Instance, len(s.files))
+	for name, file := range s.files {
+		switch {
+		case file.silent >= folderExpiry:
+			_ = os.Remove(s.dir.file(name)) // another process may have been first
+			delete(s.files, name)
+		case file.inst != nil:
+			live[file.inst.ID] = *file.inst
+		}
+	}
+	return live, nil
+}
+
+func (s *scanner) observe(name string, info fs.FileInfo) {
+	file := s.files[name]
+	switch {
+	case file == nil:
+		file = &sighting{silent: max(0, time.Since(info.ModTime()))}
+		s.files[name] = file
+	case unchanged(file.info, info):
+		return
+	default:
+		file.silent = 0
+	}
+	file.info = info
+	if strings.HasSuffix(name, partialSuffix) {
+		return
+	}
+	data, err := os.ReadFile(s.dir.file(name))
+	if err != nil || bytes.Equal(data, file.data) {
+		return // the next heartbeat has it read again
+	}
+	file.data, file.inst = data, nil
+	if len(data) == 0 {
+		return
+	}
+	if file.inst, err = parseEntry(data); err != nil {
+		s.log.Warn("seawall registry: ignoring a provider's entry", "file", s.dir.file(name), "error", err)
+	}
+}
+
+func parseEntry(data []byte) (*Instance, error) {
+	var e entry
+	if err := json.Unmarshal(data, &e); err != nil {
+		return nil, err
+	}
+	if e.Format != entryFormat {
+		return nil, fmt.Errorf("it has format %d, and this release reads %d", e.Format, entryFormat)
+	}
+	if err := e.Validate(); err != nil {
+		return nil, err
+	}
+	return &e.Instance, nil
+}
