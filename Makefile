@@ -1,0 +1,34 @@
+# Programs that are not on PATH are installed here. Git ignores the folder.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+# The folders that hold a file of this name, apart from fixtures and what is installed or built.
+folders = $(shell find . \( -name '.?*' -o -name testdata -o -name node_modules -o -name dist \) -prune \
+	-o -name $(1) -print | sed 's|/[^/]*$$||' | sort)
+MODULES ?= $(call folders,go.mod)
+PAGES ?= $(call folders,package.json)
+
+# $(call each,FOLDERS,COMMAND) runs the command in every folder, and fails at the end if it failed in any.
+each = failed=; for dir in $(1); do echo "== $$dir"; (cd "$$dir" && $(2)) || failed="$$failed $$dir"; done; \
+	if [ -n "$$failed" ]; then echo "$@ failed in:$$failed" >&2; exit 1; fi
+
+.PHONY: test tools lint bench chaos
+
+# Vetting is lint's job. Results are not cached, since they depend on real servers.
+test: tools
+	@$(call each,$(MODULES),go test -race -vet=off -count=1 $(TESTFLAGS) ./...)
+	@.ci/tools --check consul redis-server chromium
+
+tools:
+	@.ci/tools consul redis-server chromium
+
+lint:
+	@.ci/tools golangci-lint
+	@$(call each,$(MODULES),go build -o /dev/null ./... && go vet ./... && golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...)
+	@$(call each,$(PAGES),npm ci --no-audit --no-fund && npm run check)
+
+bench:
+	cd benchmarks && go run ./echo && go run ./admission
+
+chaos:
+	@.ci/tools consul
+	cd benchmarks && go run ./chaos
