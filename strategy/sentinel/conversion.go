@@ -1,0 +1,149 @@
+package sentinel
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seawall/seawall/strategy"
+)
+
+// conversion is one rule on its way over. An error from its methods leaves the rule out.
+type conversion struct {
+	in          source
+	edition     Edition
+	nodes       int
+	out         strategy.Rule
+	differences []string
+}
+
+func (c *conversion) differs(format string, args ...any) {
+	c.differences = append(c.differences, fmt.Sprintf(format, args...))
+}
+
+func (c *conversion) run(f format, o object) error {
+	if c.in.Regex {
+		return errors.New("its resource is a regular expression: write the rule anew with * wildcards")
+	}
+	if f.kind == System {
+		c.out.Resource = strategy.Inbound
+	} else {
+		c.out.Resource = c.resource(c.in.Resource)
+		// Sentinel counts all HTTP methods of a bare path together.
+		c.out.Shared = strings.HasPrefix(c.in.Resource, "/") && f.kind != Authority
+	}
+	if err := f.convert(c); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.keys)) {
+		if !f.knows(key) {
+			c.differs("the field %q is unknown, and ignored", key)
+		}
+	}
+	if err := (&strategy.Rules{Rules: []strategy.Rule{c.out}}).Validate(); err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "rules: rule 1: "))
+	}
+	return nil
+}
+
+// resource renames what Sentinel's web adapters call "/hello" or "GET:/hello", and keeps a star
+// from becoming a wildcard.
+func (c *conversion) resource(name string) string {
+	literal := strings.ReplaceAll(name, "*", `\*`)
+	method, path, _ := strings.Cut(literal, ":")
+	switch {
+	case strings.HasPrefix(literal, "/"):
+		literal = "* " + literal
+	case strings.HasPrefix(path, "/") && slices.Contains(strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS"), method):
+		literal = method + " " + path
+	default:
+		return literal
+	}
+	c.differs("%q is taken for an HTTP route and written %q: check it against the route's pattern", name, literal)
+	return literal
+}
+
+func errNoThreshold() error { return errors.New("its threshold is missing or negative") }
+
+func unknownValue(field string, value int) error {
+	return fmt.Errorf("%s %d has no counterpart", field, value)
+}
+
+// whole rounds down, and keeps a huge number from wrapping around into a valid one.
+func whole(n float64) int { return int(max(-1, min(math.Floor(n), math.MaxInt32))) }
+
+func span(n float64, unit time.Duration) time.Duration {
+	return time.Duration(max(-1, min(math.Round(n*float64(unit)), 1<<62)))
+}
+
+// limit sets a concurrency, or a rate for the period.
+func (c *conversion) limit(concurrency bool, count float64, period time.Duration) error {
+	switch {
+	case count < 0:
+		return errNoThreshold()
+	case concurrency && count >= 1:
+		c.out.Concurrency = whole(count)
+	case concurrency:
+		c.out.Rate = strategy.Rate{Period: time.Second}
+	case period <= 0:
+		return errors.New("its interval is not above zero")
+	case count > 0 && count < 1:
+		c.out.Rate = strategy.Rate{Count: 1, Period: span(1/count, period)}
+		c.differs("a threshold below 1 is written as %s", c.out.Rate)
+	default:
+		c.out.Rate = strategy.Rate{Count: whole(count), Period: period}
+		if count != math.Floor(count) {
+			c.differs("the threshold %v is rounded down", count)
+		}
+	}
+	return nil
+}
+
+// shape adds warm-up and pacing to a rate. Sentinel ignores both on a concurrency.
+func (c *conversion) shape(warm, pace bool, queueMs float64) {
+	if c.out.Rate.Count == 0 || !warm && !pace {
+		return
+	}
+	if c.out.When != "" || c.out.Scope == strategy.Cluster {
+		c.differs("warm-up and pacing are dropped, since they do not go with an associated resource or a cluster")
+		return
+	}
+	if warm {
+		c.out.WarmUp = span(c.in.WarmUpPeriodSec, time.Second)
+		c.differs("warm-up takes as long, but follows Seawall's own curve")
+	}
+	if pace {
+		if queueMs <= 0 {
+			queueMs = 1
+			c.differs("pacing without a queue becomes a queue of 1ms")
+		}
+		c.out.Queue = span(queueMs, time.Millisecond)
+	}
+}
+
+// cluster applies Java's clusterMode to the limits already set.
+func (c *conversion) cluster() {
+	const global = 1
+	perNode := c.in.ClusterConfig.ThresholdType != global
+	switch {
+	case !c.in.ClusterMode:
+	case c.out.Concurrency > 0 || c.out.When != "":
+		c.differs("only a plain rate can be shared by a cluster, so each node has this limit")
+	case perNode && c.nodes == 0:
+		c.differs("its threshold is for each node, and stays so: give the number of nodes to share their sum")
+	case perNode:
+		c.out.Scope = strategy.Cluster
+		c.out.Rate.Count = whole(float64(c.out.Rate.Count) * float64(c.nodes))
+		for value, l := range c.out.Except {
+			l.Rate.Count = whole(float64(l.Rate.Count) * float64(c.nodes))
+			c.out.Except[value] = l
+		}
+		c.differs("the threshold is multiplied by %d nodes, and does not follow the cluster's size", c.nodes)
+	default:
+		c.out.Scope = strategy.Cluster
+	}
+}

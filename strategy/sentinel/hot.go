@@ -1,0 +1,112 @@
+package sentinel
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/seawall/seawall/strategy"
+)
+
+func (c *conversion) javaHotParam() error {
+	if err := c.javaLimit(span(c.in.DurationInSec, time.Second)); err != nil {
+		return err
+	}
+	for _, item := range c.in.ParamFlowItemList {
+		c.except(item.Object, item.Count)
+	}
+	c.cluster()
+	c.shape(false, c.in.ControlBehavior == javaPace, c.in.MaxQueueingTimeMs)
+	c.burst(c.in.BurstCount)
+	return c.perArgument(c.in.ParamIdx)
+}
+
+func (c *conversion) goHotParam() error {
+	in := &c.in
+	if in.MetricType&^1 != 0 {
+		return unknownValue("metricType", in.MetricType)
+	}
+	if in.ControlBehavior&^1 != 0 {
+		return unknownValue("controlBehavior", in.ControlBehavior)
+	}
+	if err := c.limit(in.MetricType == 0, in.Threshold, span(in.DurationInSec, time.Second)); err != nil {
+		return err
+	}
+	for _, item := range in.SpecificItems {
+		c.except(item.ValStr, item.Threshold)
+	}
+	c.shape(false, in.ControlBehavior == 1, in.MaxQueueingTimeMs)
+	c.burst(in.BurstCount)
+	if in.ParamKey == "" {
+		return c.perArgument(in.ParamIndex)
+	}
+	c.out.Per = strategy.Per{Source: "value", Name: in.ParamKey}
+	c.differs("the program must put the value %q in the context; calls without it share one allowance", in.ParamKey)
+	return nil
+}
+
+func (c *conversion) perArgument(index int) error {
+	if index < 0 {
+		return errors.New("it counts its parameter from the end: write per: arg:N by hand")
+	}
+	c.out.Per = strategy.Per{Source: "arg", Name: strconv.Itoa(index + 1)}
+	c.differs("%s is an argument of an RPC method: on any other resource, change per or all calls share one allowance", c.out.Per)
+	return nil
+}
+
+func (c *conversion) except(value string, threshold float64) {
+	l := strategy.Limit{Concurrency: whole(threshold)}
+	if c.out.Concurrency == 0 {
+		l = strategy.Limit{Rate: strategy.Rate{Count: whole(threshold), Period: span(c.in.DurationInSec, time.Second)}}
+	}
+	if c.out.Except == nil {
+		c.out.Except = map[string]strategy.Limit{}
+	}
+	c.out.Except[value] = l
+}
+
+// burst notes an extra burst, which Sentinel gives only to a rate that it does not pace.
+func (c *conversion) burst(extra int) {
+	if extra > 0 && c.out.Concurrency == 0 && c.out.Queue == 0 {
+		c.differs("the extra burst of %d is dropped", extra)
+	}
+}
+
+func (c *conversion) gateway() error {
+	if err := c.javaLimit(span(c.in.IntervalSec, time.Second)); err != nil {
+		return err
+	}
+	c.differs(`its resource is a gateway's route or API group: rename it to a route such as "GET /api/*"`)
+	c.shape(false, c.in.ControlBehavior == javaPace, c.in.MaxQueueingTimeoutMs)
+	c.burst(c.in.Burst)
+	item := c.in.ParamItem
+	if item == nil {
+		return nil
+	}
+	sources := []string{"ip", "host", "header", "query", "cookie"}
+	if item.ParseStrategy < 0 || item.ParseStrategy >= len(sources) {
+		return unknownValue("parseStrategy", item.ParseStrategy)
+	}
+	c.out.Per.Source = sources[item.ParseStrategy]
+	if item.ParseStrategy >= 2 {
+		c.out.Per.Name = item.FieldName
+	}
+	if item.Pattern == "" {
+		c.differs("requests that lack the value share one allowance")
+		return nil
+	}
+	switch item.MatchStrategy {
+	case 0:
+		c.out.Match.Exact = []string{item.Pattern}
+	case 1:
+		c.out.Match.Prefix = []string{item.Pattern}
+	case 2:
+		c.out.Match.Regex = []string{item.Pattern}
+	case 3:
+		c.out.Match.Regex = []string{".*" + regexp.QuoteMeta(item.Pattern) + ".*"}
+	default:
+		return unknownValue("matchStrategy", item.MatchStrategy)
+	}
+	return nil
+}
