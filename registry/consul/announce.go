@@ -101,7 +101,9 @@ func (r *Registry) register(ctx context.Context, service *api.AgentServiceRegist
 func (r *Registry) keepAlive(running, requests context.Context, service *api.AgentServiceRegistration) {
 	trouble := feed.Trouble{Log: r.log, Task: "keeping this provider announced"}
 	for retry.Sleep(running, retry.Jitter(min(heartbeatEvery, r.ttl/3))) {
-		err := r.client.Agent().UpdateTTLOpts(service.Check.CheckID, "", api.HealthPassing, query(requests))
+		beat, cancel := context.WithTimeout(requests, r.ttl/3) // one lost request must not use up the TTL
+		err := r.client.Agent().UpdateTTLOpts(service.Check.CheckID, "", api.HealthPassing, query(beat))
+		cancel()
 		// Versions differ in how they say that they forgot the check, so any error will do.
 		if err != nil && running.Err() == nil {
 			err = r.register(requests, service)

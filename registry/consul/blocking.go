@@ -30,7 +30,7 @@ type round struct {
 }
 
 // block repeats a blocking query until ctx ends. The first round that succeeds counts as a change.
-func block(ctx context.Context, ask func(*api.QueryOptions) (*api.QueryMeta, error), report func(round)) {
+func (r *Registry) block(ctx context.Context, ask func(*api.QueryOptions) (*api.QueryMeta, error), report func(round)) {
 	var index uint64
 	failed := false
 	for pause := blockPause; retry.Sleep(ctx, retry.Jitter(pause)); {
@@ -42,6 +42,7 @@ func block(ctx context.Context, ask func(*api.QueryOptions) (*api.QueryMeta, err
 		cancel()
 		if err != nil {
 			index, failed, pause = 0, true, feed.RetryPause
+			r.transport.CloseIdleConnections() // they may be as dead, and would each cost a timeout
 			report(round{err: err, disrupted: true})
 			continue
 		}

@@ -52,7 +52,7 @@ func (c *catalog) askIndex(q *api.QueryOptions) (*api.QueryMeta, error) {
 
 func (c *catalog) Notify(ctx context.Context, changed func()) {
 	trouble := feed.Trouble{Log: c.log, Task: "watching providers"}
-	block(ctx, c.askIndex, func(r round) {
+	c.block(ctx, c.askIndex, func(r round) {
 		trouble.Note(ctx, r.err)
 		if r.disrupted {
 			c.disrupted.Store(true)

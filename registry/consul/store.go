@@ -78,7 +78,7 @@ func (c kvCells) Notify(ctx context.Context, shelf string, changed func()) {
 		return meta, err
 	}
 	trouble := feed.Trouble{Log: c.r.log, Task: "watching documents"}
-	block(ctx, askIndex, func(r round) {
+	c.r.block(ctx, askIndex, func(r round) {
 		trouble.Note(ctx, r.err)
 		if r.changed {
 			changed()

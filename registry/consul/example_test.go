@@ -1,0 +1,13 @@
+package consul_test
+
+import (
+	"fmt"
+
+	"github.com/seawall/seawall/registry/consul"
+)
+
+func ExampleNew() {
+	reg, err := consul.New(consul.Config{Address: "127.0.0.1:8500", Name: "staging"})
+	fmt.Println(reg, err)
+	// Output: consul://127.0.0.1:8500?name=staging <nil>
+}

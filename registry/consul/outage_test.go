@@ -1,0 +1,167 @@
+package consul
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/seawall/seawall/internal/testenv"
+	"github.com/seawall/seawall/registry"
+	wt "github.com/seawall/seawall/registry/internal/watchtest"
+)
+
+// The grace outlasts the test, so whatever is dropped was dropped at once.
+func TestEmptyConsulKeepsKnownProvidersButReportsWithdrawals(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	logger, logged := wt.Log()
+	provider, consumer := open(t, Config{Address: server.Addr, TTL: time.Hour}), open(t, Config{Address: server.Addr, Logger: logger})
+	consumer.grace = time.Hour
+	abandon(t, provider, wt.Instance("slow", "s"))
+	withdraw := wt.Announce(t, provider, wt.Instance("old", "s", "only"))
+	seen, only := wt.Watch(t, consumer, "s"), wt.Watch(t, consumer, "only")
+	seen.Await(t, wt.Is("old slow"))
+
+	server.Kill()
+	logged.Await(t, wt.Has("watching providers failed"))
+	if got := wt.IDs(wt.List(t, consumer, "s")); got != "old slow" {
+		t.Errorf("a watcher that joins during the outage gets %q", got)
+	}
+	server.Restart()
+	wt.Watch(t, open(t, Config{Address: server.Addr}), "s").Await(t, wt.Is("old"))
+	wt.Announce(t, provider, wt.Instance("new", "s"))
+	seen.Await(t, wt.Is("new old slow"))
+	withdraw()
+	seen.Await(t, wt.Is("new slow"))
+	only.Await(t, wt.Is(""))
+	if got := seen.All(); len(got) != 3 {
+		t.Errorf("updates: %q", got)
+	}
+}
+
+func TestGraceEnds(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	r := open(t, Config{Address: server.Addr, TTL: time.Hour})
+	r.grace = time.Second
+	abandon(t, r, wt.Instance("dead", "s"))
+	seen := wt.Watch(t, r, "s")
+	seen.Await(t, wt.Is("dead"))
+	server.Restart()
+	seen.Await(t, wt.Is(""))
+}
+
+func TestFrozenConsulDoesNotExpireKnownProviders(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	logger, logged := wt.Log()
+	r := open(t, Config{Address: server.Addr, TTL: time.Hour, Logger: logger})
+	r.grace = time.Hour
+	id := abandon(t, r, wt.Instance("a", "s"))
+	seen := wt.Watch(t, r, "s")
+	seen.Await(t, wt.Is("a"))
+
+	server.Freeze()
+	logged.Await(t, wt.Has("deadline exceeded"))
+	server.Thaw()
+	logged.Await(t, wt.Has("watching providers works again"))
+	// This is what a TTL that ran out during the freeze does.
+	check(t, r.client.Agent().UpdateTTL(id, "", api.HealthCritical))
+	abandon(t, r, wt.Instance("b", "s"))
+	seen.Await(t, wt.Has("b"))
+	check(t, r.client.Agent().EnableServiceMaintenance(id, "an operator took it out"))
+	seen.Await(t, wt.Is("b"))
+	if got := seen.All(); !slices.Equal(got, []string{"a", "a b", "b"}) {
+		t.Errorf("updates: %q", got)
+	}
+}
+
+func TestRequestsTimeOutByThemselves(t *testing.T) {
+	server := testenv.Consul(t)
+	r := open(t, Config{Address: server.Addr})
+	server.Freeze()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	failed := make(chan error)
+	go func() {
+		for ctx.Err() == nil { // the signal takes a moment to stop the server
+			if _, err := r.Get(ctx, "k"); err != nil {
+				failed <- err
+				return
+			}
+		}
+		failed <- nil
+	}()
+	t.Parallel() // the wait overlaps with other tests
+	expectError(t, <-failed, "Client.Timeout")
+}
+
+func TestWhileConsulIsDown(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	r := open(t, Config{Address: server.Addr})
+	withdraw, err := r.Announce(t.Context(), wt.Instance("a", "s"))
+	check(t, err)
+	server.Kill()
+	expectError(t, withdraw(t.Context()), "expires by itself")
+
+	announced := make(chan error)
+	go func() {
+		withdraw, err := r.Announce(t.Context(), wt.Instance("b", "s"))
+		if err == nil {
+			err = withdraw(t.Context())
+		}
+		announced <- err
+	}()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_, err = registry.List(ctx, r, "s")
+	if expectError(t, err, "refused"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("%v is not a deadline", err)
+	}
+	server.Restart()
+	check(t, <-announced)
+}
+
+func TestWithdrawingWhatConsulForgot(t *testing.T) {
+	t.Parallel()
+	r := open(t, Config{Address: testenv.Consul(t).Addr})
+	inst := wt.Instance("a", "s")
+	withdraw := wt.Announce(t, r, inst)
+	check(t, r.client.Agent().ServiceDeregister(r.registration(inst, "").ID))
+	withdraw()
+	if list := wt.List(t, r, "s"); len(list) != 0 {
+		t.Errorf("listed %v", list)
+	}
+}
+
+func TestIndexThatGoesBackIsADisruption(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	c := &catalog{Registry: open(t, Config{Address: server.Addr})}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var asked []uint64
+	var rounds []round
+	c.block(ctx, func(q *api.QueryOptions) (*api.QueryMeta, error) {
+		asked = append(asked, q.WaitIndex)
+		meta, err := c.askIndex(q)
+		if err == nil && len(asked) == 1 {
+			meta.LastIndex += 1000 // as if from a Consul that has since been replaced
+		}
+		return meta, err
+	}, func(r round) {
+		if rounds = append(rounds, r); len(rounds) == 3 {
+			stop()
+		} else if len(rounds) == 2 {
+			abandon(t, c.Registry, wt.Instance("a"))
+		}
+	})
+	if !rounds[1].disrupted || asked[2] >= 1000 || !rounds[2].changed {
+		t.Errorf("asked for %v, and got %+v", asked, rounds)
+	}
+}
