@@ -112,6 +112,7 @@ func FuzzParseRules(f *testing.F) {
 
 func TestBadRules(t *testing.T) {
 	for rule, want := range map[string]string{
+		"resource: GET\u00a0/a, rate: 1/s":                     "no-break space",
 		"rate: 1/s":                                            "resource is missing",
 		"resource: a":                                          "limits nothing",
 		"resource: a, rat: 1/s":                                `did you mean "rate"`,

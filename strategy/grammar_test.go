@@ -64,7 +64,7 @@ func TestParseRefuses(t *testing.T) {
 		"FailoverCluster=3":                             `did you mean "failover"`,
 		"BreakerErrorThresholdPercentage=5":             `did you mean "breaker-errors"`,
 		"balance=Polling":                               `did you mean "round-robin"`,
-		"retry-on=Unavailble":                           `did you mean "Unavailable"`,
+		"retry-on=Unavoilable":                          `did you mean "Unavailable"`,
 		"retry-on=NotFound":                             "is an answer",
 		"timeout=500":                                   "500ms",
 		"timeout=off":                                   "not a duration",

@@ -15,7 +15,8 @@ import (
 const MaxRulesSize = 4 << 20
 
 const (
-	maxDepth = 64
+	maxDepth     = 64
+	noBreakSpace = '\u00a0'
 
 	tagString = "!!str"
 	tagInt    = "!!int"
@@ -75,7 +76,7 @@ func readTree(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, data)
 		case len(doc.Content) == 0 || doc.Content[0].ShortTag() == tagNull:
 			continue
 		case root != nil:
@@ -89,9 +90,15 @@ func readTree(data []byte) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(err error) error {
+func syntaxError(err error, data []byte) error {
 	text, hint := strings.TrimPrefix(err.Error(), "yaml: "), ""
 	switch {
+	case bytes.ContainsRune(data, noBreakSpace):
+		hint = " (the file has no-break spaces, as text copied from a web page does: retype them)"
+	case bytes.HasPrefix(data, []byte("```")):
+		hint = " (remove the Markdown fence around the rules)"
+	case strings.Contains(text, "mapping values are not allowed"):
+		hint = ` (check the indentation, quote a value that holds ": ", and start a comment with #)`
 	case strings.Contains(text, "alphabetic or numeric"):
 		hint = ` (a value that starts with * goes in quotes: "*")`
 	case strings.Contains(text, "expected ',' or"):

@@ -12,7 +12,7 @@ const Version = 1
 // Inbound is the resource of an overload rule: everything that the process serves.
 const Inbound = "inbound"
 
-// FromOthers, as a rule's From, gives an allowance of its own to each caller that no other rule
+// FromOthers in a rule's From gives an allowance of its own to each caller that no other rule
 // for the same resource names.
 const FromOthers = "other"
 

@@ -20,6 +20,9 @@ func parseLabel(text string) (string, error) {
 	if text == "" || len(text) > maxResource || strings.ContainsFunc(text, unicode.IsControl) {
 		return "", fmt.Errorf("%s is not a name: write 1 to %d bytes on one line", quoted(text), maxResource)
 	}
+	if strings.ContainsRune(text, noBreakSpace) {
+		return "", fmt.Errorf("%s has a no-break space, and so would never match: retype it", quoted(text))
+	}
 	return text, nil
 }
 

@@ -34,7 +34,7 @@ func (c *conversion) run(f format, o object) error {
 	} else {
 		c.out.Resource = c.resource(c.in.Resource)
 		// Sentinel counts all HTTP methods of a bare path together.
-		c.out.Shared = strings.HasPrefix(c.in.Resource, "/") && f.kind != Authority
+		c.out.Shared = strings.HasPrefix(c.out.Resource, "* ") && f.kind != Authority
 	}
 	if err := f.convert(c); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (c *conversion) run(f format, o object) error {
 // resource renames what Sentinel's web adapters call "/hello" or "GET:/hello", and keeps a star
 // from becoming a wildcard.
 func (c *conversion) resource(name string) string {
-	literal := strings.ReplaceAll(name, "*", `\*`)
+	literal := strings.ReplaceAll(strings.TrimSpace(name), "*", `\*`)
 	method, path, _ := strings.Cut(literal, ":")
 	switch {
 	case strings.HasPrefix(literal, "/"):

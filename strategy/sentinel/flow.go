@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/seawall/seawall/strategy"
 )
 
 // Java's controlBehavior is these two bits.
@@ -27,8 +29,12 @@ func (c *conversion) javaFlow() error {
 	if err := c.javaLimit(time.Second); err != nil {
 		return err
 	}
-	if c.in.LimitApp != "default" {
-		c.out.From = c.in.LimitApp // "other" means the same in both
+	switch app := strings.TrimSpace(c.in.LimitApp); strings.ToLower(app) {
+	case "default":
+	case "other":
+		c.out.From = strategy.FromOthers
+	default:
+		c.out.From = app
 	}
 	if c.in.Strategy == 2 && c.in.RefResource == "" {
 		return errors.New("it names no entry in refResource")

@@ -118,13 +118,15 @@ func readObject(raw json.RawMessage, unwrap bool) (object, error) {
 	if inner, ok := fields["rule"]; ok && unwrap {
 		return readObject(inner, false)
 	}
-	o := object{raw, make(map[string]bool, len(fields))}
+	keys := make(map[string]bool, len(fields))
 	for name, value := range fields {
 		if string(value) != "null" {
-			o.keys[strings.ToLower(name)] = true
+			keys[strings.ToLower(name)] = true
 		}
+		fields[name] = bytes.TrimSuffix(value, []byte(".0")) // some writers spell every number as a float
 	}
-	return o, nil
+	raw, err := json.Marshal(fields)
+	return object{raw, keys}, err
 }
 
 // explain puts a JSON error in the file's terms.
@@ -136,7 +138,7 @@ func explain(data []byte, err error) error {
 		if e.Field == "" {
 			return fmt.Errorf("found a JSON %s", e.Value)
 		}
-		return fmt.Errorf("%s cannot be a JSON %s", e.Field, e.Value)
+		return fmt.Errorf("%s cannot be a JSON %s: it takes a value of type %s", e.Field, e.Value, e.Type.Kind())
 	}
 	return err
 }

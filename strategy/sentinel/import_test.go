@@ -40,6 +40,7 @@ func TestImport(t *testing.T) {
 	}{
 		{in: `"resource":"a","count":7`, want: `resource: a, rate: 7/s`},
 		{in: `"resource":"a","count":7,"grade":0,"limitApp":"other","controlBehavior":2`, want: `resource: a, concurrency: 7, from: other`},
+		{in: `"resource":" a","count":7.0,"grade":1.0,"limitApp":"Default "`, want: `resource: a, rate: 7/s`},
 		{in: `"resource":"a","count":0,"grade":0`, want: `resource: a, rate: 0/s`},
 		{in: `"resource":"a","count":7,"strategy":1,"refResource":"b"`, want: `resource: a, rate: 7/s, when: b`},
 		{in: `"resource":"a","count":7,"strategy":2,"refResource":"b","limitApp":"x"`, want: `resource: a, rate: 7/s, entry: b, from: x`},
