@@ -113,7 +113,7 @@ func syntaxError(err error, data []byte) error {
 
 // expandAliases replaces each alias by its target, and charges for the tree as if written out.
 func expandAliases(n *yaml.Node, depth int, budget *int) error {
-	if *budget -= len(n.Value) + 2; *budget < 0 {
+	if *budget -= len(n.Value) + 1; *budget < 0 {
 		return at(n, "", fmt.Errorf("aliases expand the file past %d MiB", MaxRulesSize>>20))
 	}
 	if depth > maxDepth {
