@@ -102,36 +102,18 @@ func (m *machine) pcall(l *lua.LState) int {
 		m.addState()
 	}
 	inner := m.state()
-	var fatal any
-	inner.Push(inner.NewFunction(func(inner *lua.LState) int {
-		inner.Panic = throw
-		defer func() {
-			// The VM would turn an abort into a Lua error.
-			switch r := recover().(type) {
-			case nil:
-			case *lua.ApiError:
-				panic(r)
-			default:
-				fatal = r
-				panic(&lua.ApiError{Object: lua.LNil, StackTrace: "-"})
-			}
-		}()
+	caught := protect(inner, func() {
 		inner.Push(fn)
 		for i := 2; i <= l.GetTop(); i++ {
 			inner.Push(l.Get(i))
 		}
 		inner.Call(l.GetTop()-1, lua.MultRet)
-		return inner.GetTop()
-	}))
-	err := inner.PCall(0, lua.MultRet, nil)
-	if fatal != nil {
-		panic(fatal)
-	}
+	})
 	m.level--
-	if caught, ok := errors.AsType[*lua.ApiError](err); ok {
+	if caught != nil {
 		m.spend(hostSteps)
-		m.alloc(len(toString(caught.Object)))
-		return give(l, lua.LFalse, caught.Object)
+		m.alloc(len(toString(caught)))
+		return give(l, lua.LFalse, caught)
 	}
 	defer inner.SetTop(0)
 	l.Push(lua.LTrue)

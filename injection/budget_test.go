@@ -9,8 +9,12 @@ import (
 
 func TestClockIsABackstop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, pauses := &machine{}, 0
-		err := m.do(t.Context(), Call{}, false, func() {
+		s, err := Compile("", Signature{}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		m, pauses := newMachine(s), 0
+		err = m.do(t.Context(), Call{}, false, func() {
 			for ; ; pauses++ {
 				m.spend(checkEvery + 1)
 				time.Sleep(time.Minute)

@@ -14,7 +14,7 @@ import (
 //
 // It is clean between calls by construction. All that a script can change is reachable only from
 // run, which is zeroed: no code writes a global, the libraries are frozen, and scripts cannot reach
-// an environment or a metatable. A machine whose run failed is dropped.
+// an environment or a metatable. A machine whose run was aborted is dropped.
 type machine struct {
 	script        *Script
 	env           *lua.LTable
@@ -22,6 +22,7 @@ type machine struct {
 	stringMethods *table
 	main          *lua.LFunction
 	states        []*lua.LState // the first runs the script, the others one level of pcall each
+	aborted       bool
 	run
 }
 
@@ -65,7 +66,6 @@ func (m *machine) addState() *lua.LState {
 		RegistrySize: 128, RegistryGrowStep: 512, RegistryMaxSize: maxStack,
 	})
 	l.SetContext(&meter{context.Background(), &m.budget})
-	l.Panic = throw
 	for _, kind := range []lua.LValue{lua.LNil, lua.LTrue, lua.LNumber(0), lua.LString(""), &lua.LFunction{}, &table{}, wide{}} {
 		l.SetMetatable(kind, m.metatable)
 	}
@@ -90,22 +90,51 @@ func (m *machine) library(name string, fns functions) *table {
 
 func (m *machine) state() *lua.LState { return m.states[m.level] }
 
-// do runs body for one call. After an error the machine must not be used again.
+// do runs body for one call.
 func (m *machine) do(ctx context.Context, c Call, trial bool, body func()) (err error) {
 	m.run = run{budget: newBudget(ctx), call: c, trial: trial}
 	defer func() {
 		m.run = run{}
-		switch r := recover().(type) {
-		case nil:
-		case abort:
-			err = r.err
-		case *lua.ApiError:
-			err = raised(r.Object)
-		default:
+		r := recover()
+		m.aborted = r != nil
+		if a, ok := r.(abort); ok {
+			err = a.err
+		} else if m.aborted {
 			err = fmt.Errorf("the interpreter failed: %v", r)
 		}
 	}()
-	body()
+	if caught := protect(m.state(), body); caught != nil {
+		return raised(caught)
+	}
+	return nil
+}
+
+// protect runs body, leaving on l what it pushes. It returns the Lua error that body raised, or nil.
+// Any other panic goes on, though the VM would turn it into a Lua error.
+func protect(l *lua.LState, body func()) (caught lua.LValue) {
+	var fatal any
+	l.Push(l.NewFunction(func(l *lua.LState) int {
+		l.Panic = throw
+		defer func() {
+			switch r := recover().(type) {
+			case nil:
+			case *lua.ApiError:
+				panic(r)
+			default:
+				fatal = r
+				throw(l)
+			}
+		}()
+		body()
+		return l.GetTop()
+	}))
+	err := l.PCall(0, lua.MultRet, nil)
+	if fatal != nil {
+		panic(fatal)
+	}
+	if e, ok := errors.AsType[*lua.ApiError](err); ok {
+		return e.Object
+	}
 	return nil
 }
 

@@ -57,6 +57,30 @@ func TestCallsShareNothing(t *testing.T) {
 	wg.Wait()
 }
 
+func TestFailedCallLeavesNothing(t *testing.T) {
+	sig, _ := method[int](0)
+	s := must(injection.Compile(`
+		local n = 0
+		local function deep(i) n = n + 1 return i > 0 and 1 + deep(i - 1) or 0 end
+		if args[1] == 1 then deep(1000) end
+		if args[1] == 2 then deep(3) error({}) end
+		if args[1] == 3 then pcall(function() deep(3) while true do end end) end
+		if args[1] == 4 then assert(pcall(deep, 1000)) end
+		pcall(deep, 150)
+		local before = n
+		return before + deep(150)`, sig, nil))
+	_, good := method[int](0)
+	for i := range 20 {
+		_, bad := method[int](1 + i%4)
+		if _, err := s.Run(t.Context(), bad); err == nil {
+			t.Error("no error from case", 1+i%4)
+		}
+		if got, err := answer[int](t.Context(), s, good); got != 301 {
+			t.Error(got, err)
+		}
+	}
+}
+
 func runawayScripts() map[string]string {
 	const big = `local s = ("a"):rep(2^20) `
 	return map[string]string{

@@ -118,9 +118,12 @@ func (s *Script) Run(ctx context.Context, c Call) ([]byte, error) {
 		m = newMachine(s)
 	}
 	var answer []byte
-	if err := m.do(ctx, c, false, func() { answer = m.encode(m.invoke(m.main)) }); err != nil {
+	err := m.do(ctx, c, false, func() { answer = m.encode(m.invoke(m.main)) })
+	if !m.aborted {
+		s.machines.Put(m)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("injection: %w", err)
 	}
-	s.machines.Put(m)
 	return answer, nil
 }

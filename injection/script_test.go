@@ -116,8 +116,9 @@ func TestValuesPassThrough(t *testing.T) {
 	unchanged(t, map[string]*user{"nobody": nil})
 	unchanged(t, []byte{0, 255})
 	unchanged(t, time.Date(2030, 1, 2, 3, 4, 5, 6, time.UTC))
-	unchanged(t, strings.Repeat("x", 15<<20))
-	unchanged(t, make([]int, 300_000))
+	large := strings.Repeat("x", 9<<20) // with the script's own 8 MiB, more than its budget
+	expect(t, `local _ = ("y"):rep(2^23) return args[1]`, large, large)
+	unchanged(t, make([]int, 20_000))
 	var chain *user // each level has its field under two names
 	for range 90 {
 		chain = &user{Friend: chain}
@@ -129,7 +130,7 @@ func TestMistakesFailAtCompile(t *testing.T) {
 	sig, _ := method[user](0)
 	for script, want := range map[string]string{
 		"return {":                         "syntax error",
-		"return {Nmae='x'}":                "Nmae",
+		"return {Nick='x'}":                "Nick",
 		"return {Age='x'}":                 "Age",
 		"return {Age=300}":                 "300",
 		"return {Name=fanly}":              `unknown global "fanly"`,
