@@ -1,0 +1,222 @@
+package guard
+
+import (
+	"context"
+	"time"
+
+	"github.com/seawall/seawall/guard/internal/hot"
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/internal/retry"
+	"github.com/seawall/seawall/strategy"
+)
+
+// claim is a call's business with one gate.
+type claim struct {
+	terms
+	gate   gate             // nil once an observing rule would have refused
+	pin    *hot.Entry[gate] // nil if the plan holds the gate
+	ticket ticket
+}
+
+// Enter asks whether a call may start, and waits if a rule queues it. The error is a [*Refusal];
+// without one, the entry must be finished.
+func (g *Guard) Enter(ctx context.Context, r Request) (e Entry, err error) {
+	err = g.enter(ctx, &r, &e)
+	return e, err
+}
+
+func (g *Guard) enter(ctx context.Context, r *Request, e *Entry) error {
+	now := clock.Now()
+	key := g.keyOf(r.Resource, r.Kind)
+	res := g.resource(r.Resource, r.Kind, key, now)
+	p := g.planFor(res, r, key, now)
+	e.resource, e.plan, e.name, e.start = res, p, r.Resource, now
+	e.counts = res.stripe(g.picker.Pick())
+	if p.isEntryPoint {
+		e.name = r.fullName()
+	}
+	if p.set.needsCaller {
+		e.caller = r.caller(ctx)
+	}
+	if p.hasPolicy {
+		e.ctx, e.stillborn = ctx, ctx.Err() != nil
+	}
+	g.claim(ctx, r, key, e, p.steps)
+	if p.byCaller != nil {
+		g.claim(ctx, r, key, e, p.stepsFrom(e.caller.name))
+		e.sortClaims()
+	}
+	res.tick(now)
+	if refusal := e.admit(ctx); refusal != nil {
+		refusal.Resource = r.Resource
+		*e = Entry{}
+		return refusal
+	}
+	return nil
+}
+
+// claim adds to e the gates of those steps that apply to the call.
+func (g *Guard) claim(ctx context.Context, r *Request, key uint64, e *Entry, steps []step) {
+	for i := range steps {
+		s := &steps[i]
+		c := claim{terms: terms{s.clause, s.slots}, gate: s.gate}
+		if !s.varies || g.locate(ctx, r, key, e, &c) {
+			e.addClaim(c)
+		}
+	}
+}
+
+// locate finds the gate of a claim that depends on the call, and reports whether there is one.
+func (g *Guard) locate(ctx context.Context, r *Request, key uint64, e *Entry, c *claim) bool {
+	rule := c.rule
+	switch {
+	case rule.Entry != "" && !c.under(ctx, r):
+		return false
+	case c.gate != nil:
+		return true
+	case c.sort == listClause:
+		c.gate = shutGate{}
+		return !c.admits(e.caller, g.cfg.TrustDeclaredCallers)
+	}
+	who := subjectOf(c.clause, r, key)
+	if rule.From == strategy.FromOthers {
+		who.caller = e.caller.name
+	}
+	if !rule.Per.IsZero() && !c.fit(&who, c.attribute(ctx, r, e.caller)) {
+		return false
+	}
+	c.pin = g.pin(c.clause, &who, e.start)
+	c.gate = c.pin.State
+	return true
+}
+
+// under reports whether the call is, or runs within, the rule's entry point.
+func (c *clause) under(ctx context.Context, r *Request) bool {
+	for point := entryPointOf(ctx); point != nil; point = point.outer {
+		if c.entry.Matches(point.name) {
+			return true
+		}
+	}
+	return c.entry.Matches(r.fullName())
+}
+
+// attribute returns the value that the rule counts by, or "" if the call lacks it.
+func (c *clause) attribute(ctx context.Context, r *Request, who caller) (value string) {
+	switch per := c.rule.Per; {
+	case per.Source == "caller":
+		value = who.name
+	case per.Source == "value":
+		value, _ = ctx.Value(c.value).(string)
+	case r.Attributes != nil:
+		if v, ok := r.Attributes.Attribute(per.Source, per.Name); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// fit applies the rule's exceptions and match to a value, and reports whether the value is limited.
+func (c *claim) fit(who *subject, value string) bool {
+	who.value = value
+	except, ok := c.rule.Except[value]
+	switch {
+	case !ok:
+		return c.matcher == nil || value != "" && c.matcher.Matches(value)
+	case except.Unlimited:
+		return false
+	case except.Rate.IsZero() && c.sort == slotsClause:
+		c.limit = int64(except.Concurrency)
+	case !except.Rate.IsZero() && c.sort != slotsClause:
+		who.rate = except.Rate
+	}
+	return true
+}
+
+// admit passes the call through every gate, or through none. It looks before it takes, so that
+// only a lost race has anything to give back.
+func (e *Entry) admit(ctx context.Context) *Refusal {
+	claims, p, res := e.claims(), e.plan, e.resource
+	for i := range claims {
+		c := &claims[i]
+		if wait, ok := c.gate.check(e.start, c.terms); !ok && !e.overlook(c) {
+			return e.refuse(c, wait, 0)
+		}
+	}
+	if p.capped != nil && len(claims) > 0 && res.inFlight.held.Load() >= p.capacity {
+		return e.refuse(&claim{terms: terms{clause: p.capped}}, 0, 0)
+	}
+	for i := range claims {
+		if refusal := e.take(ctx, &claims[i], i); refusal != nil {
+			return refusal
+		}
+	}
+	if !res.enter(p.capacity) {
+		return e.refuse(&claim{terms: terms{clause: p.capped}}, 0, len(claims))
+	}
+	for _, w := range p.watchers {
+		w.otherStarted(e.start)
+	}
+	for i := range claims {
+		if c := &claims[i]; c.pin != nil && c.gate != nil {
+			c.pin.Passed.Add(1)
+		}
+	}
+	if res.kind != RPCClient { // whose own breaker may yet refuse the call
+		e.counts.passed.Add(1)
+	}
+	return nil
+}
+
+// take spends at the gate of the n-th claim, and waits for the call's turn there.
+func (e *Entry) take(ctx context.Context, c *claim, n int) *Refusal {
+	if c.gate == nil {
+		return nil
+	}
+	var wait time.Duration
+	var ok bool
+	if c.ticket, wait, ok = c.gate.take(ctx, e.start, c.terms); !ok && !e.overlook(c) {
+		return e.refuse(c, wait, n)
+	}
+	if c.sort > clusterClause {
+		return nil
+	}
+	if wait > 0 && !c.observes() && !retry.Sleep(ctx, wait) {
+		refusal := e.refuse(c, 0, n+1)
+		refusal.cause = ctx.Err()
+		return refusal
+	}
+	e.start = clock.Now()
+	e.resource.tick(e.start)
+	return nil
+}
+
+// overlook lets a call past a gate that refused it, if the rule only observes.
+func (e *Entry) overlook(c *claim) bool {
+	if !c.observes() {
+		return false
+	}
+	e.countRefusal(c)
+	c.gate = nil
+	return true
+}
+
+// refuse gives back the first claims, which were taken, and lets go of all.
+func (e *Entry) refuse(by *claim, retryAfter time.Duration, taken int) *Refusal {
+	e.countRefusal(by)
+	for i, c := range e.claims() {
+		if i < taken && c.gate != nil {
+			c.gate.undo(c.ticket, c.terms)
+		}
+		if c.pin != nil {
+			c.pin.Unpin()
+		}
+	}
+	return &Refusal{Rule: by.id, Reply: by.reply, RetryAfter: max(0, retryAfter), cause: by.cause}
+}
+
+func (e *Entry) countRefusal(by *claim) {
+	e.resource.refused(reason{by.id, by.observes()})
+	if by.pin != nil {
+		by.pin.Refused.Add(1)
+	}
+}

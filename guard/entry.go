@@ -1,0 +1,175 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/status"
+)
+
+// An entry holds this many claims without allocating.
+const inlineClaims = 4
+
+// Entry is a call in progress. It is a value, and may be moved, but only one copy may be finished.
+// Its methods are not safe for concurrent use, and do nothing on the zero Entry or after Finish.
+type Entry struct {
+	resource *resource
+	plan     *plan
+	counts   *counters
+	name     string
+	caller   caller
+
+	start, answered clock.Time
+
+	ctx    context.Context    // the caller's; set only under a policy
+	cancel context.CancelFunc // of the last attempt's timeout
+
+	degraded  bool
+	stillborn bool // ctx had ended before the call began
+	timedOut  bool // the last attempt outlasted the policy's timeout
+	abandoned bool // ctx was cancelled during the last attempt
+
+	n       uint8
+	inline  [inlineClaims]claim
+	spilled []claim
+}
+
+func (e *Entry) claims() []claim {
+	if e.spilled != nil {
+		return e.spilled
+	}
+	return e.inline[:e.n]
+}
+
+func (e *Entry) addClaim(c claim) {
+	if e.n < inlineClaims {
+		e.inline[e.n] = c
+		e.n++
+		return
+	}
+	if e.spilled == nil {
+		e.spilled = append(make([]claim, 0, 2*inlineClaims), e.inline[:]...)
+	}
+	e.spilled = append(e.spilled, c)
+}
+
+func (e *Entry) sortClaims() {
+	slices.SortStableFunc(e.claims(), func(a, b claim) int { return cmp.Compare(a.sort, b.sort) })
+}
+
+// Context marks ctx as under this call, for the `entry` and `from` rules of calls made within it.
+// It returns ctx itself when no rule needs that.
+func (e *Entry) Context(ctx context.Context) context.Context {
+	if e.resource == nil {
+		return ctx
+	}
+	if e.plan.isEntryPoint {
+		ctx = context.WithValue(ctx, entryKey{}, &entryPoint{e.name, entryPointOf(ctx)})
+	}
+	if e.caller.name != "" && ctx.Value(callerKey{}) != e.caller {
+		ctx = context.WithValue(ctx, callerKey{}, e.caller)
+	}
+	return ctx
+}
+
+// Degraded, before Finish, records that a fallback answered in place of the error.
+func (e *Entry) Degraded() { e.degraded = true }
+
+// Answered stops the call's latency here, for a call whose body or rows are yet to be read at the
+// caller's own pace. Its slots and its timeout last until Finish.
+func (e *Entry) Answered() { e.answered = clock.Now() }
+
+// Finish ends the call with its error. One whose code is an answer (see status.Code.IsAnswer) counts
+// as a success. A breaker ignores a cancellation, and a refusal by a rule further in.
+func (e *Entry) Finish(err error) {
+	res := e.resource
+	if res == nil {
+		return
+	}
+	e.resource = nil
+	now := clock.Now()
+	end := ending{now: now, latency: cmp.Or(e.answered, now).Sub(e.start)}
+	res.tick(now)
+	if err == nil && !e.timedOut {
+		e.count(res, end.latency)
+	} else {
+		e.judge(res, err, &end)
+	}
+	if e.degraded {
+		e.counts.degraded.Add(1)
+	}
+	claims := e.claims()
+	for i := range claims {
+		c := &claims[i]
+		if c.gate != nil {
+			c.gate.finish(c.ticket, c.terms, end)
+		}
+		if c.pin != nil {
+			c.pin.Unpin()
+		}
+	}
+	for _, w := range e.plan.watchers {
+		w.otherFinished()
+	}
+	res.inFlight.Release()
+	if e.cancel != nil {
+		e.cancel()
+	}
+}
+
+// judge counts a call that did not plainly succeed, and says how a breaker should see it.
+func (e *Entry) judge(res *resource, err error, end *ending) {
+	by, code := refuser(err), status.CodeOf(err)
+	if by != "" && res.kind == RPCClient {
+		end.outcome = Ignored
+		res.refused(reason{rule: by})
+		return
+	}
+	e.count(res, end.latency)
+	cancelled := !e.timedOut && (code == status.Canceled || e.abandoned)
+	if err != nil && !cancelled && !code.IsAnswer() {
+		e.counts.failed.Add(1)
+	}
+	switch {
+	case cancelled, e.stillborn, by != "", status.NotRun(err) && errors.Is(err, status.ErrDenied):
+		end.outcome = Ignored
+	case e.timedOut:
+		end.outcome = Failure
+	case !code.IsAnswer():
+		end.outcome = Failure
+		end.impatient = e.ctx != nil && errors.Is(e.ctx.Err(), context.DeadlineExceeded)
+	}
+}
+
+func (e *Entry) count(res *resource, latency time.Duration) {
+	if res.kind == RPCClient {
+		e.counts.passed.Add(1)
+	}
+	e.counts.observe(latency)
+}
+
+// refuser names what refused a call further in, or returns "".
+func refuser(err error) string {
+	switch {
+	case !status.NotRun(err):
+		return ""
+	case errors.Is(err, status.ErrBreakerOpen):
+		return "breaker"
+	case errors.Is(err, status.ErrLimited):
+		return "limit"
+	default:
+		return ""
+	}
+}
+
+// CountDegraded records that a fallback answered a call that Enter refused.
+func (g *Guard) CountDegraded(resource string, kind Kind) {
+	now := clock.Now()
+	res := g.resource(resource, kind, g.keyOf(resource, kind), now)
+	res.tick(now)
+	res.stripe(g.picker.Pick()).degraded.Add(1)
+}

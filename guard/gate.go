@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"context"
+	"time"
+
+	"github.com/seawall/seawall/guard/internal/overload"
+	"github.com/seawall/seawall/internal/clock"
+)
+
+// gate is one allowance of one clause. Limits that may change while it lives come with the terms.
+type gate interface {
+	// check reports whether take may succeed, or else how long until it can. It spends nothing.
+	check(now clock.Time, t terms) (time.Duration, bool)
+	// take spends. If it succeeds, the duration is how long the call must wait for its turn.
+	take(ctx context.Context, now clock.Time, t terms) (ticket, time.Duration, bool)
+	// undo gives back what take spent, for a call that will not start.
+	undo(ticket, terms)
+	// finish ends a call that started.
+	finish(ticket, terms, ending)
+}
+
+type terms struct {
+	*clause
+	limit int64 // of calls at once: the clause's, or an exception's
+}
+
+// ticket is what a gate needs to remember of one call.
+type ticket uint64
+
+type ending struct {
+	now     clock.Time
+	latency time.Duration
+	outcome Outcome
+	// The caller's own deadline passed, which may be its own fault.
+	impatient bool
+}
+
+// stateless supplies the methods that a gate has no use for.
+type stateless struct{}
+
+func (stateless) check(clock.Time, terms) (time.Duration, bool) { return 0, true }
+func (stateless) undo(ticket, terms)                            {}
+func (stateless) finish(ticket, terms, ending)                  {}
+
+// shutGate stands for a list that refuses this caller, or a queue with a rate of zero.
+type shutGate struct{ stateless }
+
+func (shutGate) check(clock.Time, terms) (time.Duration, bool) { return 0, false }
+
+func (shutGate) take(context.Context, clock.Time, terms) (ticket, time.Duration, bool) {
+	return 0, 0, false
+}
+
+type slotsGate struct{ Slots }
+
+func (s *slotsGate) check(_ clock.Time, t terms) (time.Duration, bool) {
+	return 0, s.held.Load() < t.limit
+}
+
+func (s *slotsGate) take(_ context.Context, _ clock.Time, t terms) (ticket, time.Duration, bool) {
+	return 0, 0, s.acquire(t.limit) > 0
+}
+
+func (s *slotsGate) undo(ticket, terms)           { s.Release() }
+func (s *slotsGate) finish(ticket, terms, ending) { s.Release() }
+
+type shedGate struct {
+	stateless
+	shedder *overload.Shedder
+}
+
+func (s *shedGate) take(_ context.Context, now clock.Time, _ terms) (ticket, time.Duration, bool) {
+	return 0, 0, s.shedder.Enter(now)
+}
+
+func (s *shedGate) undo(ticket, terms)                 { s.shedder.Cancel() }
+func (s *shedGate) finish(_ ticket, _ terms, e ending) { s.shedder.Leave(e.latency) }

@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"cmp"
+	"errors"
+	"hash/maphash"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/guard/internal/lease"
+	"github.com/seawall/seawall/guard/internal/overload"
+	"github.com/seawall/seawall/guard/internal/stripe"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Quota counts for all nodes of an App. Package redisquota has the one for Redis and Valkey.
+type Quota = lease.Source
+
+// Lease asks a [Quota] for tokens of one rate.
+type Lease = lease.Request
+
+// Grant is a [Quota]'s answer to a [Lease].
+type Grant = lease.Grant
+
+// Config describes a guard. The zero value admits everything and keeps statistics.
+type Config struct {
+	App    string          // nodes with the same App share cluster rates
+	Rules  *strategy.Rules // the first rules; see [Guard.SetRules]
+	Logger *slog.Logger    // for events; nil is slog.Default()
+
+	// TrustDeclaredCallers lets allow and deny lists match a name that a caller merely claims.
+	TrustDeclaredCallers bool
+	// MaxResources bounds the resources with statistics of their own, besides those that a rule
+	// names in full. The rest are counted under [Other], and their rules still apply. Zero is 2,000.
+	MaxResources int
+
+	Quota     Quota         // needed by rules with `scope: cluster`
+	QuotaWait time.Duration // the longest that a call waits for Quota; zero is 5 ms
+	Nodes     int           // how many nodes to assume until Quota has been reached once; zero is 10
+}
+
+// Guard applies traffic rules to named resources. It is safe for concurrent use.
+type Guard struct {
+	cfg     Config
+	seed    maphash.Seed
+	sensors overload.Sensors
+	link    *lease.Link // nil without a Quota
+	picker  stripe.Picker
+	rules   atomic.Pointer[ruleSet]
+
+	resources resourceTable
+	events    eventLog
+
+	mu              sync.Mutex // held while rules change
+	local, override *strategy.Rules
+	listeners       []*func()
+}
+
+// New returns a guard, or says what is wrong with the rules.
+func New(cfg Config) (*Guard, error) {
+	if cfg.MaxResources < 0 || cfg.QuotaWait < 0 || cfg.Nodes < 0 {
+		return nil, errors.New("guard: MaxResources, QuotaWait and Nodes cannot be negative")
+	}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	g := &Guard{cfg: cfg, seed: maphash.MakeSeed(), sensors: overload.Machine(), local: cloneRules(cfg.Rules)}
+	g.resources.capacity = int64(cmp.Or(cfg.MaxResources, 2000))
+	if cfg.Quota != nil {
+		g.link = lease.NewLink(lease.Config{
+			Source: cfg.Quota, App: cfg.App, OnChange: g.noteQuota,
+			Wait: cmp.Or(cfg.QuotaWait, 5*time.Millisecond), Nodes: cmp.Or(cfg.Nodes, 10),
+		})
+	}
+	set, err := g.compile(g.local, &ruleSet{})
+	if err != nil {
+		return nil, err
+	}
+	g.install(set)
+	return g, nil
+}
+
+// App returns the name in the guard's Config.
+func (g *Guard) App() string { return g.cfg.App }
+
+// Close ends the guard's use of its Quota, whose client stays open. Rules still apply afterwards,
+// with cluster rates at this node's share.
+func (g *Guard) Close() error {
+	if g.link != nil {
+		g.link.Close()
+	}
+	return nil
+}
+
+func (g *Guard) noteQuota(err error) {
+	detail := "up: sharing cluster rates again"
+	if err != nil {
+		detail = "down: keeping to this node's share: " + err.Error()
+	}
+	g.Note(Event{Kind: "quota", Detail: detail})
+}

@@ -1,0 +1,124 @@
+// Package lease owns a node's side of a cluster-wide rate: it leases tokens from a shared source
+// ahead of need, and keeps to its recent share while that source is slow or down.
+package lease
+
+import (
+	"context"
+	"crypto/rand"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+)
+
+// Request asks for tokens of one rate.
+type Request struct {
+	App, Key string        // together they name the rate
+	Count    int64         // the rate admits Count calls...
+	Period   time.Duration // ...in any stretch of this length
+	Want     int64
+	Fade     time.Duration // the time in which [Grant.Recent] forgets all but 1/e
+}
+
+// Grant answers a [Request].
+type Grant struct {
+	Tokens     int64         // at most Want
+	RetryAfter time.Duration // if the rate is now spent, how long until it has more
+	Recent     float64       // tokens granted to all nodes, these included, fading exponentially
+	Epoch      int64         // changes when the source has lost or dropped the rate's history
+}
+
+// Source counts for all nodes, by a clock of its own.
+type Source interface {
+	// Lease takes tokens.
+	Lease(ctx context.Context, r Request) (Grant, error)
+	// Census records that a node is active, and returns how many of the App's nodes lately were.
+	Census(ctx context.Context, app, node string) (int, error)
+}
+
+const (
+	censusEvery    = time.Second
+	probeEvery     = 250 * time.Millisecond
+	requestTimeout = 2 * time.Second
+	// Bounds the goroutines that a frozen source can hold.
+	maxRequests = 256
+)
+
+// Config describes a node.
+type Config struct {
+	Source   Source
+	App      string
+	Wait     time.Duration   // the longest that a call waits for the source
+	Nodes    int             // assumed until a census succeeds
+	OnChange func(err error) // told when the source fails, and with nil when it is back
+}
+
+// Link is a node's connection to the source. It runs goroutines only while requests are out.
+type Link struct {
+	Config
+	id     string
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	nodes      atomic.Int64
+	nextCensus atomic.Int64 // a clock.Time; Never while one is out
+	requests   atomic.Int64
+	slow       atomic.Bool // calls do not wait
+	down       atomic.Bool // calls do not ask; only the census does
+}
+
+// NewLink returns a link that has not yet been used.
+func NewLink(cfg Config) *Link {
+	l := &Link{Config: cfg, id: rand.Text()}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	l.nodes.Store(int64(cfg.Nodes))
+	return l
+}
+
+// Close cancels the requests that are out, and leaves every account on its share.
+func (l *Link) Close() { l.cancel() }
+
+// Census starts a count of the nodes if one is due. It is also the probe of a source that is down.
+func (l *Link) Census(now clock.Time) {
+	due := l.nextCensus.Load()
+	if int64(now) < due || !l.nextCensus.CompareAndSwap(due, int64(clock.Never)) || l.ctx.Err() != nil {
+		return
+	}
+	go func() {
+		pause := probeEvery
+		l.exchange(func(ctx context.Context) error {
+			nodes, err := l.Source.Census(ctx, l.App, l.id)
+			if err == nil {
+				l.nodes.Store(int64(max(1, nodes)))
+				pause = censusEvery
+			}
+			return err
+		})
+		l.nextCensus.Store(int64(clock.Now().Add(pause)))
+	}()
+}
+
+// admit reserves the right to make one request.
+func (l *Link) admit() bool {
+	if l.down.Load() || l.ctx.Err() != nil {
+		return false
+	}
+	if l.requests.Add(1) > maxRequests {
+		l.requests.Add(-1)
+		return false
+	}
+	return true
+}
+
+// exchange makes one request, and learns the source's health from it.
+func (l *Link) exchange(request func(context.Context) error) bool {
+	ctx, cancel := context.WithTimeout(l.ctx, requestTimeout)
+	defer cancel()
+	start := clock.Now()
+	err := request(ctx)
+	l.slow.Store(clock.Now().Sub(start) > l.Wait)
+	if failed := err != nil; l.ctx.Err() == nil && l.down.Swap(failed) != failed {
+		l.OnChange(err)
+	}
+	return err == nil
+}

@@ -1,0 +1,55 @@
+package lease
+
+import (
+	"math"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+)
+
+// fading is a sum whose terms fade exponentially.
+type fading struct {
+	sum float64
+	at  clock.Time
+}
+
+func (f *fading) add(now clock.Time, n float64, fade time.Duration) float64 {
+	f.sum = f.sum*math.Exp(-float64(max(0, now.Sub(f.at)))/float64(max(1, fade))) + n
+	f.at = now
+	return f.sum
+}
+
+// The part of a rate that is split evenly in an outage, so that no node is left with nothing.
+const evenPart = 0.05
+
+// share is this node's part of the tokens lately granted. The node and the source fade their sums
+// alike, so the shares of all nodes add up to one.
+type share struct {
+	mine   fading
+	epoch  int64
+	part   float64
+	needed clock.Time // when it was first needed since the last grant; it stops ageing there
+}
+
+func (s *share) learn(now clock.Time, g Grant, fade time.Duration) {
+	if g.Epoch != s.epoch {
+		s.mine, s.epoch = fading{}, g.Epoch
+	}
+	mine := s.mine.add(now, float64(g.Tokens), fade)
+	s.part, s.needed = 0, 0
+	if mine > 0 {
+		s.part = mine / max(mine, g.Recent)
+	}
+}
+
+// fraction returns the part of the rate to keep to. With no recent history it is an even split.
+func (s *share) fraction(now clock.Time, fade time.Duration, nodes int64) float64 {
+	if s.needed == 0 {
+		s.needed = now
+	}
+	even := 1 / float64(nodes)
+	if s.needed.Sub(s.mine.at) > 3*fade {
+		return even
+	}
+	return (1-evenPart)*s.part + evenPart*even
+}

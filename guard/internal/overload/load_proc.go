@@ -1,0 +1,16 @@
+//go:build !darwin
+
+package overload
+
+import (
+	"fmt"
+	"os"
+)
+
+func loadAverage() (load float64, err error) {
+	data, err := os.ReadFile("/proc/loadavg")
+	if err == nil {
+		_, err = fmt.Sscan(string(data), &load)
+	}
+	return load, err
+}

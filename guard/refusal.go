@@ -1,0 +1,28 @@
+package guard
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/seawall/seawall/strategy"
+)
+
+// Refusal says that a call did not start. It wraps status.ErrLimited, status.ErrDenied or
+// status.ErrBreakerOpen, or else the error of a context that ended while the call was queued.
+type Refusal struct {
+	Resource   string
+	Rule       string          // the rule's identity: see [strategy.Rules.IDs]
+	Reply      *strategy.Reply // the rule's named reply, or nil; not to be modified
+	RetryAfter time.Duration   // how long until the rule could admit a call; zero if unknown
+
+	cause error
+}
+
+// Error names the resource, the cause and the rule.
+func (r *Refusal) Error() string { return fmt.Sprintf("%s: %v (rule %q)", r.Resource, r.cause, r.Rule) }
+
+// Unwrap returns the cause.
+func (r *Refusal) Unwrap() error { return r.cause }
+
+// NotRun is true: see status.NotRun.
+func (r *Refusal) NotRun() bool { return true }

@@ -1,0 +1,202 @@
+package guard
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/guard/internal/stripe"
+	"github.com/seawall/seawall/internal/clock"
+)
+
+const (
+	keptSeconds = 60
+	// Rules come and go; past this many for one resource, their refusals are counted under Other.
+	maxReasons = 256
+	cacheLine  = 64
+)
+
+// counters are one processor's counts since they were last drained.
+type counters struct {
+	passed, failed, degraded, nanoseconds atomic.Int64
+	latency                               [latencyBuckets]atomic.Uint32
+}
+
+func (c *counters) observe(latency time.Duration) {
+	c.nanoseconds.Add(int64(latency))
+	c.latency[bucketOf(latency)].Add(1)
+}
+
+type reason struct {
+	rule     string
+	observed bool
+}
+
+// series is a resource's statistics. Calls write only to atomics; the first call of each second, or a
+// snapshot, moves those into the history.
+type series struct {
+	ends    atomic.Int64 // the clock.Time at which the current second does
+	reasons atomic.Pointer[map[reason]*atomic.Int64]
+	stripes [stripe.Max]atomic.Pointer[counters]
+
+	// Every call writes these, so they stay off the lines that calls only read.
+	_        [cacheLine]byte
+	inFlight Slots
+	peak     atomic.Int64
+	_        [cacheLine]byte
+
+	mu      sync.Mutex
+	active  clock.Time // the end of the last second in which something happened
+	current Second
+	history []Second
+	total   Counts // of the seconds before current
+}
+
+func (s *series) start() {
+	s.reasons.Store(&map[reason]*atomic.Int64{})
+	s.begin(time.Now())
+	s.active = clock.Time(s.ends.Load())
+}
+
+func (s *series) stripe(n uint8) *counters {
+	slot := &s.stripes[n%stripe.Max]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, &counters{})
+	}
+	return slot.Load()
+}
+
+// enter counts a call as in flight, unless capacity calls are.
+func (s *series) enter(capacity int64) bool {
+	n := s.inFlight.acquire(capacity)
+	for peak := s.peak.Load(); n > peak && !s.peak.CompareAndSwap(peak, n); {
+		peak = s.peak.Load()
+	}
+	return n > 0
+}
+
+func (s *series) refused(why reason) {
+	reasons := *s.reasons.Load()
+	count := reasons[why]
+	if count == nil && len(reasons) >= maxReasons {
+		why.rule = Other
+		count = reasons[why]
+	}
+	if count == nil {
+		count = s.addReason(why)
+	}
+	count.Add(1)
+}
+
+func (s *series) addReason(why reason) *atomic.Int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reasons := maps.Clone(*s.reasons.Load())
+	if reasons[why] == nil {
+		reasons[why] = &atomic.Int64{}
+		s.reasons.Store(&reasons)
+	}
+	return reasons[why]
+}
+
+// tick must precede any counting at now.
+func (s *series) tick(now clock.Time) {
+	if int64(now) >= s.ends.Load() {
+		s.lockAndRoll()
+	}
+}
+
+func (s *series) lockAndRoll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roll(time.Now())
+}
+
+// roll closes the current second if it is over. The wall clock only labels and aligns seconds.
+func (s *series) roll(wall time.Time) {
+	now, ended := clock.Of(wall), clock.Time(s.ends.Load())
+	if now < ended {
+		return
+	}
+	s.drain()
+	last, inFlight := s.current, s.inFlight.held.Load()
+	last.InFlight, last.Peak = inFlight, max(inFlight, s.peak.Swap(inFlight))
+	if last.Peak > 0 || !last.isZero() {
+		s.total.Add(last.Counts)
+		s.history, s.active = append(s.history, last), ended
+	}
+	// Calls that hang are in flight during seconds in which nothing else happens.
+	for unix := max(last.Unix+1, wall.Unix()-keptSeconds); inFlight > 0 && unix < wall.Unix(); unix++ {
+		s.history, s.active = append(s.history, Second{Unix: unix, InFlight: inFlight, Peak: inFlight}), now
+	}
+	s.history = slices.DeleteFunc(s.history, func(old Second) bool {
+		return old.Unix < wall.Unix()-keptSeconds || old.Unix >= wall.Unix()
+	})
+	s.begin(wall)
+}
+
+func (s *series) begin(wall time.Time) {
+	s.current = Second{Unix: wall.Unix()}
+	s.ends.Store(int64(clock.Of(wall).Add(time.Second - time.Duration(wall.Nanosecond()))))
+}
+
+// drain moves the atomics into the current second.
+func (s *series) drain() {
+	var fresh Counts
+	var latency [latencyBuckets]int64
+	var nanoseconds int64
+	for i := range s.stripes {
+		c := s.stripes[i].Load()
+		if c == nil {
+			continue
+		}
+		fresh.Passed += c.passed.Swap(0)
+		fresh.Failed += c.failed.Swap(0)
+		fresh.Degraded += c.degraded.Swap(0)
+		nanoseconds += c.nanoseconds.Swap(0)
+		for b := range c.latency {
+			if c.latency[b].Load() > 0 {
+				latency[b] += int64(c.latency[b].Swap(0))
+			}
+		}
+	}
+	fresh.Latency = histogramOf(&latency, time.Duration(nanoseconds).Seconds())
+	for why, count := range *s.reasons.Load() {
+		if why.observed {
+			addCount(&fresh.WouldRefuse, why.rule, count.Swap(0))
+		} else {
+			addCount(&fresh.Refused, why.rule, count.Swap(0))
+		}
+	}
+	s.current.Add(fresh)
+}
+
+// idle reports whether nothing has happened for as long as the history reaches.
+func (s *series) idle(now clock.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roll(time.Now())
+	s.drain()
+	return s.inFlight.held.Load() == 0 && s.current.isZero() && now.Sub(s.active) > keptSeconds*time.Second
+}
+
+// report returns a copy of the statistics, with the seconds from since that ended by wall.
+func (s *series) report(since int64, wall time.Time) ResourceStats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roll(wall)
+	s.drain()
+	stats := ResourceStats{InFlight: s.inFlight.held.Load()}
+	stats.Total.Add(s.total)
+	stats.Total.Add(s.current.Counts)
+	for _, second := range s.history {
+		if second.Unix >= since && second.Unix < wall.Unix() {
+			clone := Second{Unix: second.Unix, InFlight: second.InFlight, Peak: second.Peak}
+			clone.Add(second.Counts)
+			stats.Seconds = append(stats.Seconds, clone)
+		}
+	}
+	return stats
+}
