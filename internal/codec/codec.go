@@ -66,7 +66,7 @@ func newCodec(root *plan, schema *Schema) *Codec {
 func (c *Codec) Schema() *Schema { return c.schema }
 
 // Append appends the encoding of v, which is addressable and of the compiled type, to dst.
-// With an error it returns dst as it was.
+// It may write anywhere in dst's spare capacity. With an error it returns dst as it was.
 func (c *Codec) Append(dst []byte, v reflect.Value) ([]byte, error) {
 	if !v.CanAddr() || v.Type() != c.root.typ {
 		return dst, c.misuse(v)

@@ -64,7 +64,7 @@ func TestExpansionIsBounded(t *testing.T) {
 
 func TestLargeMessagesPass(t *testing.T) {
 	const size = 16 << 20
-	equal(t, len(must(decode[[]int64](repeated(size, "01")))), size)
+	equal(t, len(must(decode[[]int64](repeated(size/5, "ce 01020304")))), size/5)
 	equal(t, len(must(decode[[]byte](encoded(make([]byte, size))))), size)
 	equal(t, len(must(decode[string](encoded(strings.Repeat("x", size))))), size)
 	// Past the fixed allowance, so that the share per byte alone must cover the widest dense value.

@@ -46,6 +46,8 @@ func appendJSON(dst []byte, v any) ([]byte, error) {
 		return strconv.AppendInt(dst, v, 10), nil
 	case uint64:
 		return strconv.AppendUint(dst, v, 10), nil
+	case string:
+		return appendString(dst, v), nil
 	case []any:
 		return appendList(dst, v)
 	case object:
@@ -64,6 +66,17 @@ func appendJSON(dst []byte, v any) ([]byte, error) {
 	}
 	text, err := json.Marshal(v)
 	return append(dst, text...), err
+}
+
+// appendString spares the usual string, in which nothing needs escaping, the cost of json.Marshal.
+func appendString(dst []byte, s string) []byte {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+			text, _ := json.Marshal(s) // A string always marshals.
+			return append(dst, text...)
+		}
+	}
+	return append(append(append(dst, '"'), s...), '"')
 }
 
 func nonFinite(v any) string {
@@ -105,9 +118,7 @@ func appendObject(dst []byte, members object) (_ []byte, err error) {
 		if len(dst) > start {
 			dst = append(dst, ',')
 		}
-		if dst, err = appendJSON(dst, m.field.Name); err != nil {
-			return nil, err
-		}
+		dst = appendString(dst, m.field.Name)
 		if dst, err = appendJSON(append(dst, ':'), m.value); err != nil {
 			return nil, inField(err, m.field.Name)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"time"
 	"unsafe"
 
@@ -34,6 +35,7 @@ type reader struct {
 	depth  int
 	memory int64  // what may still be allocated
 	block  []byte // room for short strings
+	used   int    // of block
 	shorts int    // short strings met
 	dec    msgpack.Decoder
 }
@@ -46,7 +48,7 @@ func newReader(data []byte) *reader {
 }
 
 func (r *reader) reset(data []byte) {
-	r.data, r.pos, r.depth, r.shorts = data, 0, 0, 0
+	r.data, r.pos, r.depth, r.used, r.shorts = data, 0, 0, 0, 0
 	r.memory = baseMemory + memoryPerByte*int64(len(data))
 }
 
@@ -122,8 +124,8 @@ func (r *reader) mismatch(want string) error {
 
 // spend accounts for n values of a size before they are allocated.
 func (r *reader) spend(n int, size uintptr) error {
-	total := float64(n) * float64(size) // cannot overflow
-	if total > float64(r.memory) {
+	overflow, total := bits.Mul64(uint64(n), uint64(size))
+	if overflow != 0 || r.memory < 0 || total > uint64(r.memory) {
 		return errTooLarge
 	}
 	r.memory -= int64(total)
@@ -196,26 +198,28 @@ func wrongCount(got, want int, of string) error {
 
 // string reads a string into memory of its own. Allocation is most of the cost of a short one, so those of a
 // message share blocks, small enough that keeping one string holds little else.
-func (r *reader) string() (string, error) {
+func (r *reader) string() (_ string, err error) {
 	const short, blockSize, smallMessage, few = 64, 512, 192, 4
-	b, err := r.raw("a string")
-	if len(b) == 0 {
+	var b []byte
+	if rest := r.data[r.pos:]; len(rest) > int(msgpcode.FixedStrMask)+1 && msgpcode.IsFixedString(rest[0]) {
+		b = rest[1 : 1+rest[0]&msgpcode.FixedStrMask]
+		r.pos += 1 + len(b)
+	} else if b, err = r.raw("a string"); err != nil {
 		return "", err
 	}
-	if len(b) > len(r.block) {
+	if len(b) == 0 {
+		return "", nil
+	}
+	if len(b) > len(r.block)-r.used {
 		r.shorts++
 		if len(b) > short || r.shorts <= few && r.left() > smallMessage {
 			return string(b), nil
 		}
-		r.block = make([]byte, min(len(b)+r.left(), blockSize))
+		r.block, r.used = make([]byte, min(len(b)+r.left(), blockSize)), 0
 	}
-	s := unsafe.String(&r.block[0], copy(r.block, b))
-	if len(b) == len(r.block) {
-		r.block = nil
-	} else {
-		r.block = r.block[len(b):]
-	}
-	return s, nil
+	room := r.block[r.used:]
+	r.used += len(b)
+	return unsafe.String(&room[0], copy(room, b)), nil
 }
 
 // openList begins a list, which close ends.

@@ -72,7 +72,7 @@ func TestFromJSON(t *testing.T) {
 	reads(t, `"aGk="`, &message{Text: "hi"})
 	equal(t, string(must(schemaFor[float32]().ToJSON(encoded(math.NaN())))), `"NaN"`)
 
-	rejects[[]user](t, `[{"owner": {"nmae": 1}}]`, `[0].owner: unknown field "nmae" (codec.user has: id, name, age, owner)`)
+	rejects[[]user](t, `[{"owner": {"nick": 1}}]`, `[0].owner: unknown field "nick" (codec.user has: id, name, age, owner)`)
 	rejects[user](t, `{"NAME": ""}`, `did you mean "name"`)
 	rejects[user](t, `{"id": "1"}`, "id: got a string, want a number")
 	rejects[user](t, `{"age": 256}`, "age: 256 does not fit uint8")

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// key is a field's name, encoded, with its first eight bytes as a word that compares in one step.
+// key is a field's name, encoded, with its first eight bytes as a word that is compared or written in one step.
 type key struct {
 	encoded    string
 	word, mask uint64
@@ -74,7 +74,12 @@ func (rec *record) encode(w *writer, p unsafe.Pointer) error {
 		} else if at = f.sent(p); at == nil {
 			continue
 		}
-		w.buf = append(w.buf, f.key.encoded...)
+		if end := len(w.buf); len(f.key.encoded) <= 8 && end+8 <= cap(w.buf) {
+			binary.LittleEndian.PutUint64(w.buf[end:end+8], f.key.word)
+			w.buf = w.buf[:end+len(f.key.encoded)]
+		} else {
+			w.buf = append(w.buf, f.key.encoded...)
+		}
 		if err := f.plan.encode(w, at); err != nil {
 			return inField(err, f.goName)
 		}

@@ -39,9 +39,20 @@ func newWriter(dst []byte) *writer {
 	return w
 }
 
-// Write is for the Encoder.
+// Write is for the Encoder. Its numbers are a code and 1, 2, 4 or 8 bytes, too few to pay for a call to memmove.
 func (w *writer) Write(p []byte) (int, error) {
-	w.buf = append(w.buf, p...)
+	switch len(p) {
+	case 2:
+		w.buf = append(w.buf, p[0], p[1])
+	case 3:
+		w.buf = append(w.buf, p[0], p[1], p[2])
+	case 5:
+		w.buf = append(w.buf, p[0], p[1], p[2], p[3], p[4])
+	case 9:
+		w.buf = binary.LittleEndian.AppendUint64(append(w.buf, p[0]), binary.LittleEndian.Uint64(p[1:]))
+	default:
+		w.buf = append(w.buf, p...)
+	}
 	return len(p), nil
 }
 
@@ -66,7 +77,13 @@ func (w *writer) finish(dst []byte, err error) ([]byte, error) {
 
 func (w *writer) null() { w.buf = append(w.buf, msgpcode.Nil) }
 
-func (w *writer) bool(b bool) { _ = w.enc.EncodeBool(b) }
+func (w *writer) bool(b bool) {
+	code := msgpcode.False
+	if b {
+		code = msgpcode.True
+	}
+	w.buf = append(w.buf, code)
+}
 
 func (w *writer) int(n int64) {
 	if uint64(n) <= math.MaxInt8 {
