@@ -18,7 +18,7 @@ const (
 type Event struct {
 	Time time.Time `json:"time"`
 	// Kind is "breaker", whose Detail is the new [BreakerState]'s String; "rules"; "quota"; or what
-	// another package notes, such as "ejection".
+	// another package notes, such as "rules-refused" (logged as an error) or "ejection".
 	Kind     string `json:"kind"`
 	Resource string `json:"resource,omitempty"`
 	Detail   string `json:"detail"`
@@ -42,11 +42,18 @@ func (g *Guard) Note(e Event) {
 
 func (g *Guard) record(e Event) {
 	g.events.add(e)
-	level := slog.LevelInfo
-	if e.Kind == breakerEvent && e.Detail == Open.String() || e.Kind == "quota" && strings.HasPrefix(e.Detail, "down") {
-		level = slog.LevelWarn
+	g.cfg.Logger.Log(context.Background(), e.level(), "seawall: "+e.Kind, "app", g.cfg.App, "resource", e.Resource, "detail", e.Detail)
+}
+
+func (e Event) level() slog.Level {
+	switch {
+	case e.Kind == "rules-refused":
+		return slog.LevelError
+	case e.Kind == breakerEvent && e.Detail == Open.String(), e.Kind == "quota" && strings.HasPrefix(e.Detail, "down"):
+		return slog.LevelWarn
+	default:
+		return slog.LevelInfo
 	}
-	g.cfg.Logger.Log(context.Background(), level, "seawall: "+e.Kind, "app", g.cfg.App, "resource", e.Resource, "detail", e.Detail)
 }
 
 func (l *eventLog) add(e Event) {
