@@ -147,13 +147,16 @@ func decodeFault(payload []byte, extensions []codec.Extension) (*Fault, error) {
 	}, nil
 }
 
+// ErrCallersExpired is the cause with which to cancel a context that stands in for others whose
+// deadlines have passed.
+var ErrCallersExpired = errors.New("every caller's deadline has passed")
+
 // Interrupted returns the fault of a call whose context has ended.
 func Interrupted(ctx context.Context) *Fault {
-	err := ctx.Err()
-	if errors.Is(err, context.DeadlineExceeded) {
-		return Faultf(Expired, status.DeadlineExceeded, "%w", err)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), ErrCallersExpired) {
+		return Faultf(Expired, status.DeadlineExceeded, "%w", context.DeadlineExceeded)
 	}
-	return Faultf(Canceled, status.Canceled, "%w", err)
+	return Faultf(Canceled, status.Canceled, "%w", context.Canceled)
 }
 
 // TooLarge returns the fault of a message past the limit.

@@ -1,0 +1,133 @@
+package invoker
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/internal/codec"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/status"
+	"github.com/seawall/seawall/strategy"
+)
+
+// What an entry weighs beyond its reply.
+const entryOverhead = 256
+
+// Cache holds one consumer's good replies, for the cache and stale keys of all its methods.
+type Cache struct {
+	entries func() *otter.Cache[cacheKey, entry]
+	scratch wire.Pool
+}
+
+// A key is a digest, so that large arguments and credentials are not kept. Zero is no key.
+type cacheKey [sha256.Size]byte
+
+type entry struct {
+	reply *wire.Buffer // from no pool, so any number of readers may release it
+	asked clock.Time
+	at    clock.Time
+}
+
+// NewCache returns a cache bounded in bytes. It takes no memory until a policy uses it.
+func NewCache(maxBytes int64) *Cache {
+	return &Cache{entries: sync.OnceValue(func() *otter.Cache[cacheKey, entry] {
+		return otter.Must(&otter.Options[cacheKey, entry]{
+			MaximumWeight: uint64(maxBytes),
+			Weigher:       func(_ cacheKey, e entry) uint32 { return uint32(entryOverhead + len(e.reply.B)) },
+			Executor:      func(upkeep func()) { upkeep() }, // no goroutine outlives the client
+		})
+	})}
+}
+
+// cached answers from the cache if it can, and otherwise executes the call and keeps a good reply.
+func (m *Method) cached(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *failure) {
+	c.key = m.keyOf(c, &p.policy)
+	if p.policy.Cache == 0 {
+		reply, failed := m.execute(ctx, c, p)
+		return m.remember(c, reply, failed), failed
+	}
+	if ctx.Err() != nil {
+		return nil, m.refused(wire.Interrupted(ctx))
+	}
+	if reply := m.recall(c, p.policy.Cache); reply != nil && !c.Fresh {
+		return reply, nil
+	}
+	return m.share(ctx, c, p)
+}
+
+func (m *Method) keyOf(c *Call, policy *strategy.Policy) cacheKey {
+	buf := m.service.config.Cache.scratch.Get(len(c.Args) + len(c.Metadata) + len(c.Tags) + 64)
+	defer buf.Release()
+	text := func(s string) { buf.B = append(binary.AppendUvarint(buf.B, uint64(len(s))), s...) }
+	buf.B = binary.BigEndian.AppendUint64(buf.B, m.id+m.flights.epoch.Load())
+	text(string(c.Tags))
+	for key, value := range c.Metadata.All() {
+		if varies(policy, key) {
+			text("=" + key)
+			text(value)
+		}
+	}
+	text("")
+	if canonical, err := codec.Canonical(buf.B, c.Args); err == nil {
+		buf.B = canonical
+	} else { // equal arguments may then miss each other, which is harmless
+		buf.B = append(buf.B, c.Args...)
+	}
+	return sha256.Sum256(buf.B)
+}
+
+func varies(policy *strategy.Policy, key string) bool {
+	if policy.CacheVary != nil {
+		return slices.Contains(policy.CacheVary, key)
+	}
+	return key != "traceparent" && key != "tracestate" && key != "x-request-id"
+}
+
+// recall returns the call's last good reply if it is no older than maxAge, or nil.
+func (m *Method) recall(c *Call, maxAge time.Duration) *wire.Buffer {
+	if e, ok := m.service.config.Cache.entries().GetIfPresent(c.key); ok && c.now.Sub(e.at) <= maxAge {
+		return e.reply
+	}
+	return nil
+}
+
+// remember keeps a good reply, and drops the last one when the answer is now an error. It takes
+// over reply, and returns a copy that can be shared.
+func (m *Method) remember(c *Call, reply *wire.Buffer, failed *failure) *wire.Buffer {
+	if failed != nil {
+		if status.CodeOf(failed).IsAnswer() {
+			m.evict(c)
+		}
+		return nil
+	}
+	kept := unpool(reply)
+	m.service.config.Cache.entries().Compute(c.key, func(old entry, found bool) (entry, otter.ComputeOp) {
+		if found && old.asked > c.start {
+			return old, otter.CancelOp
+		}
+		return entry{kept, c.start, c.now}, otter.WriteOp
+	})
+	return kept
+}
+
+func unpool(reply *wire.Buffer) *wire.Buffer {
+	defer reply.Release()
+	return &wire.Buffer{B: slices.Clone(reply.Bytes())}
+}
+
+func (m *Method) evict(c *Call) {
+	if c.key != (cacheKey{}) {
+		m.service.config.Cache.entries().Invalidate(c.key)
+	}
+}
+
+// Forget drops the method's cached and stale replies, and those of calls now in flight: their keys
+// are never made again.
+func (m *Method) Forget() { m.flights.epoch.Add(1) }

@@ -1,0 +1,80 @@
+package invoker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/seawall/seawall/status"
+)
+
+// failure is the error of a call: what each attempt met. The last step decides its treatment.
+type failure struct {
+	method string
+	steps  []step
+	treatment
+	mayHaveRun bool
+}
+
+type step struct {
+	addr string // empty if no provider was involved
+	err  error
+}
+
+// refused returns the failure of a call that no attempt was made for.
+func (m *Method) refused(err error) *failure {
+	return &failure{method: m.spec.Name, steps: []step{{err: err}}, treatment: treat(err)}
+}
+
+// add appends a step to f, which may be nil.
+func (m *Method) add(f *failure, addr string, err error) *failure {
+	if f == nil {
+		f = &failure{method: m.spec.Name}
+	}
+	f.steps, f.treatment = append(f.steps, step{addr, err}), treat(err)
+	f.mayHaveRun = f.mayHaveRun || addr != "" && !status.NotRun(err)
+	return f
+}
+
+func (f *failure) orNil() error {
+	if f == nil {
+		return nil
+	}
+	return f
+}
+
+func (f *failure) last() error { return f.steps[len(f.steps)-1].err }
+
+// Error gives an answer in the handler's own words, and anything else with the method and the attempts.
+func (f *failure) Error() string {
+	if f.answer {
+		return f.last().Error()
+	}
+	var b strings.Builder
+	b.WriteString(f.method + ": ")
+	for i, s := range f.steps {
+		if i > 0 {
+			b.WriteString("; ")
+		}
+		if s.addr != "" {
+			fmt.Fprintf(&b, "attempt %d on %s: ", i+1, s.addr)
+		}
+		b.WriteString(s.err.Error())
+	}
+	return b.String()
+}
+
+// Unwrap puts the last step first, so that it gives the code.
+func (f *failure) Unwrap() []error {
+	if f.answer {
+		return []error{f.last()}
+	}
+	errs := make([]error, 0, len(f.steps))
+	for _, s := range slices.Backward(f.steps) {
+		errs = append(errs, s.err)
+	}
+	return errs
+}
+
+// NotRun reports whether every attempt provably did not run.
+func (f *failure) NotRun() bool { return !f.mayHaveRun }

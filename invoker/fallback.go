@@ -1,0 +1,113 @@
+package invoker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/injection"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/status"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Grace is how long an injection may take when the caller's deadline has passed, or is about to.
+const Grace = 50 * time.Millisecond
+
+// fallback is a policy's injection, ready to run. The zero value is none.
+type fallback struct {
+	local  bool
+	script *injection.Script
+	err    error // why it cannot run
+}
+
+func (m *Method) compileFallback(policy *strategy.Policy) (f fallback) {
+	granted := map[string]injection.Namespace{}
+	for _, name := range policy.Namespaces {
+		namespace, ok := m.spec.Namespaces[name]
+		if !ok {
+			return fallback{err: fmt.Errorf("namespace %q is not supplied: pass rpc.WithNamespace(%[1]q, ...)", name)}
+		}
+		granted[name] = namespace
+	}
+	if policy.Injection == "" {
+		return f
+	}
+	switch f.local, f.err = injection.Local(policy.Injection, m.spec.Result); {
+	case f.err != nil:
+	case !f.local:
+		signature := injection.Signature{Method: m.spec.Name, Args: m.spec.Args, Result: m.spec.Result}
+		f.script, f.err = injection.Compile(policy.Injection, signature, granted)
+	case m.spec.Local == nil:
+		f.err = errors.New("the injection is the local implementation, and there is none: pass rpc.WithLocal with this method")
+	}
+	return f
+}
+
+// fallBack answers a failed call with a stale reply or the injection, if its policy has either.
+func (m *Method) fallBack(ctx context.Context, c *Call, failed *failure) (*wire.Buffer, error) {
+	if !failed.fallback {
+		return nil, failed
+	}
+	p := m.plan(c.now)
+	var reply *wire.Buffer
+	if p.policy.Stale > 0 {
+		reply = m.recall(c, p.policy.Stale)
+	}
+	if reply == nil {
+		// Running the local implementation as well is running the method twice.
+		mayRunLocal := m.spec.Local != nil && (!failed.mayHaveRun || p.policy.Idempotent)
+		if p.fallback == (fallback{}) || p.fallback.local && p.fallback.err == nil && !mayRunLocal {
+			return nil, failed
+		}
+		value, err := m.inject(ctx, c, p.fallback, failed, mayRunLocal)
+		if err != nil {
+			return nil, joinFallback(failed, err, mayRunLocal && p.fallback.err == nil)
+		}
+		reply = &wire.Buffer{B: value}
+	}
+	c.Report.Degraded, c.Report.Cause = true, failed
+	m.degraded.Add(1)
+	if g := m.service.config.Guard; g != nil {
+		g.CountDegraded(m.spec.Name, guard.RPCClient)
+	}
+	return reply, nil
+}
+
+func (m *Method) inject(ctx context.Context, c *Call, f fallback, failed *failure, mayRunLocal bool) ([]byte, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	if c.deadline.Sub(c.now) < Grace {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), Grace)
+		defer cancel()
+	}
+	call := injection.Call{Args: c.Args, Err: failed, Metadata: c.Metadata.All()}
+	if mayRunLocal {
+		call.Local = func(ctx context.Context) ([]byte, error) { return m.spec.Local(ctx, c.Metadata, c.Args) }
+	}
+	if f.local {
+		return call.Local(ctx)
+	}
+	return f.script.Run(ctx, call)
+}
+
+// fallbackError is a call's error joined with its fallback's.
+type fallbackError struct {
+	error
+	notRun bool
+}
+
+func (e *fallbackError) Unwrap() error { return e.error }
+func (e *fallbackError) NotRun() bool  { return e.notRun }
+
+func joinFallback(failed *failure, err error, localMayHaveRun bool) error {
+	joined := fmt.Errorf("%w; and its fallback: %w", failed, err)
+	if status.CodeOf(err).IsAnswer() { // the local implementation's answer gives the code
+		joined = fmt.Errorf("%w (the fallback's answer after %w)", err, failed)
+	}
+	return &fallbackError{joined, failed.NotRun() && !localMayHaveRun}
+}

@@ -1,0 +1,100 @@
+package invoker
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/internal/wire"
+)
+
+// flights is a method's executions that identical calls share.
+type flights struct {
+	epoch atomic.Uint64 // part of every cache key
+
+	mu    sync.Mutex
+	byKey map[cacheKey]*flight
+}
+
+// A flight runs on a goroutine of its own, for as long as any caller waits for it.
+type flight struct {
+	call    Call
+	cancel  context.CancelCauseFunc
+	waiters int // flights.mu guards it
+	done    chan struct{}
+	reply   *wire.Buffer
+	failed  *failure
+}
+
+// share joins the execution of an identical call, or starts one.
+func (m *Method) share(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *failure) {
+	fs := &m.flights
+	fs.mu.Lock()
+	f := fs.byKey[c.key]
+	if f == nil || c.Fresh {
+		if reply := m.recall(c, p.policy.Cache); reply != nil && !c.Fresh { // one has just landed
+			fs.mu.Unlock()
+			return reply, nil
+		}
+		f = m.launch(ctx, c, p)
+	}
+	f.waiters++
+	fs.mu.Unlock()
+
+	select {
+	case <-f.done:
+		c.Report.Attempts, c.now = f.call.Report.Attempts, clock.Now()
+		return f.reply, f.failed
+	case <-ctx.Done():
+	}
+	fault := wire.Interrupted(ctx)
+	fs.mu.Lock()
+	if f.waiters--; f.waiters == 0 {
+		if fs.land(f); fault.Kind == wire.Expired {
+			f.cancel(wire.ErrCallersExpired)
+		}
+		f.cancel(nil)
+	}
+	fs.mu.Unlock()
+	c.now = clock.Now()
+	failed := m.refused(fault)
+	failed.mayHaveRun = true
+	return nil, failed
+}
+
+func (m *Method) launch(ctx context.Context, c *Call, p *plan) *flight {
+	f := &flight{done: make(chan struct{})}
+	f.call = Call{
+		Args: slices.Clone(c.Args), Metadata: c.Metadata, Tags: c.Tags,
+		method: m, start: c.start, now: c.now, begun: c.begun, deadline: clock.Never, key: c.key,
+	}
+	ctx, f.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	if m.flights.byKey == nil {
+		m.flights.byKey = map[cacheKey]*flight{}
+	}
+	m.flights.byKey[c.key] = f
+	go func() {
+		defer close(f.done)
+		defer f.cancel(nil)
+		reply, failed := m.execute(ctx, &f.call, p)
+		m.flights.mu.Lock()
+		defer m.flights.mu.Unlock()
+		if f.failed = failed; m.flights.land(f) {
+			f.reply = m.remember(&f.call, reply, failed)
+		} else { // a fresh call has replaced it
+			f.reply = unpool(reply)
+		}
+	}()
+	return f
+}
+
+// land reports whether f was still the flight for its key.
+func (fs *flights) land(f *flight) bool {
+	current := fs.byKey[f.call.key] == f
+	if current {
+		delete(fs.byKey, f.call.key)
+	}
+	return current
+}

@@ -1,0 +1,108 @@
+// Package invoker owns one call's life on the consumer:
+//
+//	cache > guard rules > breaker > max-concurrent > [pick a provider > attempt] x failover > stale > injection
+//
+// Encoded bytes are its only currency. Programs use it through package rpc.
+package invoker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/status"
+)
+
+// Invoke makes a call, and decodes its reply or runs its stream.
+func (m *Method) Invoke(ctx context.Context, c *Call) error {
+	c.begin(ctx, m)
+	p := m.warmPlan(ctx, c)
+
+	var reply *wire.Buffer
+	var failed *failure
+	if p.policy.Cache > 0 || p.policy.Stale > 0 {
+		reply, failed = m.cached(ctx, c, p)
+	} else {
+		reply, failed = m.execute(ctx, c, p)
+	}
+	if failed != nil {
+		var err error
+		if reply, err = m.fallBack(ctx, c, failed); err != nil {
+			return err
+		}
+	}
+	defer reply.Release()
+	if c.Result == nil {
+		return nil
+	}
+	if err := c.Result.Decode(reply.Bytes()); err != nil {
+		m.evict(c)
+		return wire.Faultf(wire.BadReply, status.Internal, "%s: the reply does not decode: %w", m.spec.Name, err)
+	}
+	return nil
+}
+
+// execute takes a call through the guard's rules and on to the providers.
+func (m *Method) execute(ctx context.Context, c *Call, p *plan) (reply *wire.Buffer, failed *failure) {
+	if ctx.Err() != nil {
+		return nil, m.refused(wire.Interrupted(ctx))
+	}
+	g := m.service.config.Guard
+	if g == nil || m.spec.BuiltIn {
+		return m.protect(ctx, c, p)
+	}
+	entry, err := g.Enter(ctx, guard.Request{Resource: m.spec.Name, Kind: guard.RPCClient, Attributes: c})
+	if err != nil {
+		return nil, m.refused(err)
+	}
+	defer func() { entry.Finish(failed.orNil()) }()
+	c.now = clock.Now() // a rule may have queued the call
+	return m.protect(ctx, c, p)
+}
+
+// protect applies the breaker and max-concurrent around the attempts.
+func (m *Method) protect(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *failure) {
+	pass, ok := m.breaker.Allow(c.now, &p.policy.Breaker)
+	if !ok {
+		return nil, m.refused(status.ErrBreakerOpen)
+	}
+	if limit := p.policy.MaxConcurrent; limit > 0 {
+		if !m.slots.Acquire(limit) {
+			m.breaker.Done(pass, c.now, guard.Ignored, &p.policy.Breaker)
+			return nil, m.refused(fmt.Errorf("%w by max-concurrent=%d", status.ErrLimited, limit))
+		}
+		defer m.slots.Release()
+	}
+	got, failed := m.judged(ctx, c, p, pass)
+	if failed == nil && got.stream != nil {
+		if err := c.Use(got.stream); err != nil {
+			failed = &failure{method: m.spec.Name, steps: []step{{got.addr, err}}, treatment: treat(err), mayHaveRun: true}
+		}
+	}
+	return got.reply, failed
+}
+
+// judged runs the attempts and tells the breaker how they went, even if an interceptor panics.
+func (m *Method) judged(ctx context.Context, c *Call, p *plan, pass guard.Pass) (result, *failure) {
+	outcome, began := guard.Ignored, c.now
+	defer func() { m.breaker.Done(pass, c.now, outcome, &p.policy.Breaker) }()
+	got, failed := m.failover(ctx, c, p)
+	if outcome = guard.Success; failed != nil {
+		outcome = failed.counts
+	}
+	switch slow := p.policy.Breaker.Slow; {
+	case outcome == guard.Success && slow > 0 && c.now.Sub(began) > slow && c.Use == nil:
+		outcome = guard.Failure
+	case outcome == guard.Success:
+		// All calls share this word, so it is written only when it has fallen behind.
+		if c.now.Sub(clock.Time(m.lastSuccess.Load())) > 100*time.Microsecond {
+			m.lastSuccess.Store(int64(c.now))
+		}
+	case (c.now >= c.deadline || ctx.Err() != nil) && clock.Time(m.lastSuccess.Load()) > began:
+		outcome = guard.Ignored // others succeeded meanwhile, so this caller was only in a hurry
+	}
+	return got, failed
+}

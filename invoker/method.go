@@ -1,0 +1,65 @@
+package invoker
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/injection"
+	"github.com/seawall/seawall/internal/codec"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Spec is what the consumer's code says of a method.
+type Spec struct {
+	Name              string // in full: "shop.Users/Get"
+	Form              Form
+	Args, Result      *codec.Schema // Result is nil if there is none
+	Contract, Options strategy.Level
+	Namespaces        map[string]injection.Namespace
+	// Local is the WithLocal implementation, or nil.
+	Local func(ctx context.Context, metadata wire.Metadata, args []byte) ([]byte, error)
+	// BuiltIn exempts a call of the framework's own from rules and overrides.
+	BuiltIn bool
+}
+
+// Method calls one method. It is safe for concurrent use.
+type Method struct {
+	spec    Spec
+	service *Service
+	id      uint64 // keeps apart the cache entries of two bindings of one method
+
+	current  atomic.Pointer[plan]
+	planning sync.Mutex
+	lanes    map[*health]*lane // planning guards it
+
+	breaker     guard.Breaker
+	slots       guard.Slots
+	lastSuccess atomic.Int64 // a clock.Time
+	typical     atomic.Int64 // an attempt's usual latency over all providers, as a time.Duration
+	turn        atomic.Uint64
+	degraded    atomic.Uint64
+	flights     flights
+}
+
+// NewMethod checks what the consumer's code says, and returns the method. It connects to nothing.
+func (s *Service) NewMethod(spec Spec) (*Method, error) {
+	m := &Method{spec: spec, service: s, id: rand.Uint64(), lanes: map[*health]*lane{}}
+	m.breaker.OnChange = func(_, to guard.BreakerState) { s.report("breaker", spec.Name, to.String()) }
+	if err := strategy.Check(m.shape(), spec.Contract, spec.Options); err != nil {
+		return nil, fmt.Errorf("%s: %w", spec.Name, err)
+	}
+	own := strategy.Layers{Shape: m.shape(), Contract: spec.Contract, Options: spec.Options}.Resolve()
+	if err := m.compileFallback(&own).err; err != nil {
+		return nil, fmt.Errorf("%s: %w", spec.Name, err)
+	}
+	return m, nil
+}
+
+func (m *Method) shape() strategy.Shape {
+	return strategy.Shape{Args: len(m.spec.Args.Args()), Stream: m.spec.Form != 0}
+}

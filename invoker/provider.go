@@ -1,0 +1,70 @@
+package invoker
+
+import (
+	"context"
+
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Provider is the way to one address. It calls [Service.Changed] whenever its state changes.
+type Provider interface {
+	State() State
+	// Dial connects soon, if not connected. The channel is closed when that try has ended, and after
+	// its outcome has been announced.
+	Dial() <-chan struct{}
+}
+
+// State is a provider's connection at one moment. With neither Link nor Err, it has not been tried.
+type State struct {
+	Link    Link
+	Profile *Profile // what the provider said when Link was opened
+	Err     error    // why there is no Link
+}
+
+// Link is an open connection.
+type Link interface {
+	Call(context.Context, *wire.Attempt) (*wire.Buffer, *wire.Fault)
+	Open(ctx context.Context, a *wire.Attempt, awaitItem bool) (*wire.ClientStream, *wire.Fault)
+	Usable() bool
+	Silent() bool
+}
+
+// Profile is what a provider says of itself.
+type Profile struct {
+	Placement
+	Methods map[string]Offer // by full name, such as "shop.Users/Get"
+}
+
+// Placement is what calls are routed by.
+type Placement struct {
+	Tags   map[string]string
+	Zone   string
+	Weight int // zero is DefaultWeight
+}
+
+// DefaultWeight is the weight of a provider that states none.
+const DefaultWeight = 100
+
+// Offer is one method that a provider serves.
+type Offer struct {
+	Index     int
+	Form      Form
+	Published strategy.Level
+}
+
+// Form says in which directions a method streams. Zero is neither.
+type Form uint8
+
+// The directions.
+const (
+	FromProvider Form = 1 << iota
+	ToProvider
+)
+
+// Member is a provider that the registry lists for a service.
+type Member struct {
+	Addr string
+	Placement
+	Provider Provider
+}

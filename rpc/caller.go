@@ -1,0 +1,125 @@
+package rpc
+
+import (
+	"context"
+	"slices"
+
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/status"
+)
+
+// caller is one method bound to one client: it turns Go values into the invoker's bytes and back.
+type caller struct {
+	*method
+	client  *Client
+	invoker *invoker.Method
+	tags    wire.Metadata
+	frames  framePool[callFrame]
+}
+
+type callFrame struct {
+	frame
+	call    invoker.Call
+	invoke  func(context.Context) error // built once for each frame, for the interceptors
+	stopped bool                        // the consumer has left the loop over the stream
+}
+
+func (k *caller) acquire() *callFrame {
+	return k.frames.get(func(f *callFrame) {
+		f.init(k.method)
+		f.invoke = func(ctx context.Context) error { return k.invoke(ctx, f) }
+	})
+}
+
+func (k *caller) release(f *callFrame) {
+	f.clear()
+	f.call, f.stopped = invoker.Call{}, false
+	k.frames.put(f)
+}
+
+// Decode takes the reply.
+func (f *callFrame) Decode(reply []byte) error {
+	if f.method.result == nil {
+		return nil
+	}
+	return f.method.result.codec.Decode(reply, f.result)
+}
+
+func (k *caller) call(ctx context.Context, f *callFrame) error {
+	if chain := k.client.config.Interceptors; len(chain) > 0 {
+		return intercept(ctx, chain, f.describe(), f.invoke)
+	}
+	return k.invoke(ctx, f)
+}
+
+func (k *caller) invoke(ctx context.Context, f *callFrame) error {
+	out := outgoingOf(ctx)
+	f.call = invoker.Call{Tags: k.tags, Fresh: out.fresh}
+	if out.info != nil {
+		defer func() { out.info.record(f.call.Report) }()
+	}
+	args, fault := k.prepare(ctx, f, &out)
+	if fault != nil {
+		return wire.Faultf(fault.Kind, status.CodeOf(fault), "%s: %w", k.full, fault)
+	}
+	defer args.Release()
+	if k.form == 0 {
+		f.call.Result = f
+	} else {
+		f.call.Use = func(stream *wire.ClientStream) error { return k.useStream(ctx, f, stream) }
+	}
+	return k.invoker.Invoke(ctx, &f.call)
+}
+
+// prepare fills in the call's bytes, or says why it cannot be made.
+func (k *caller) prepare(ctx context.Context, f *callFrame, out *outgoing) (_ *wire.Buffer, fault *wire.Fault) {
+	c := k.client
+	if c.closed.Load() {
+		return nil, wire.Faultf(wire.BadRequest, status.Canceled, "the client is closed")
+	}
+	if f.call.Metadata, fault = c.metadata(ctx, out.metadata); fault != nil {
+		return nil, fault
+	}
+	for key, value := range out.tags.All() {
+		f.call.Tags = f.call.Tags.With(key, value)
+	}
+	args, err := k.args.encode(c.wire.Pool, f.args)
+	if err != nil {
+		return nil, wire.Faultf(wire.BadRequest, status.InvalidArgument, "the arguments cannot be sent: %w", err)
+	}
+	if size := len(args.B); size > c.wire.MaxMessage {
+		return nil, wire.TooLarge(wire.BadRequest, size, c.wire.MaxMessage)
+	}
+	f.call.Args = args.B
+	return args, nil
+}
+
+// metadata returns what a call sends: its own pairs, and those that the client forwards.
+func (c *Client) metadata(ctx context.Context, own wire.Metadata) (wire.Metadata, *wire.Fault) {
+	for _, key := range c.config.Forward {
+		if _, set := own.Get(key); set {
+			continue
+		}
+		if value, ok := incomingOf(ctx).Get(key); ok {
+			own = own.With(key, value)
+		}
+	}
+	if len(own) > wire.MaxMetadata {
+		return "", wire.Faultf(wire.BadRequest, status.ResourceExhausted, "the metadata is too large: %d bytes, and the limit is %d", len(own), wire.MaxMetadata)
+	}
+	return own, nil
+}
+
+type localFunc = func(ctx context.Context, metadata wire.Metadata, args []byte) ([]byte, error)
+
+// asLocal runs a local implementation as a provider would: on its own copy of the arguments, and
+// with the call's metadata as incoming.
+func (c *Client) asLocal(h *handler) localFunc {
+	return func(ctx context.Context, metadata wire.Metadata, args []byte) ([]byte, error) {
+		ctx = &outgoingContext{Context: context.WithValue(ctx, incomingKey{}, metadata)}
+		reply, _, err := h.handle(ctx, nil, args)
+		defer reply.Release()
+		return slices.Clone(reply.Bytes()), err
+	}
+}

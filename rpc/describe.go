@@ -1,0 +1,88 @@
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/seawall/seawall/internal/codec"
+	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Every service has this method. No Go method can share its name.
+const describeName = "$describe"
+
+// Schema describes a type that is sent, for programs that do not have the Go type.
+type Schema = codec.Schema
+
+// Description is what a provider says of one service. It is part of the protocol.
+type Description struct {
+	Service string
+	Methods []MethodDescription
+}
+
+// MethodDescription is one method of a [Description].
+type MethodDescription struct {
+	Name          string  // without the service: "Get"
+	Args          *Schema // all the arguments, the input stream aside
+	Input         *Schema // an item of the input stream, or nil
+	Result        *Schema // the result or an item of it, or nil
+	StreamsResult bool
+	// The policy that the provider publishes: what it says of every method, and of this one.
+	ServicePolicy, MethodPolicy string
+}
+
+func (m *method) description(published strategy.Level) MethodDescription {
+	return MethodDescription{
+		Name: m.name, Args: m.args.schema(), Input: m.input.schema(), Result: m.result.schema(),
+		StreamsResult: m.form&invoker.FromProvider != 0,
+		ServicePolicy: published.Service.String(), MethodPolicy: published.Method.String(),
+	}
+}
+
+func (d *MethodDescription) form() (form invoker.Form) {
+	if d.StreamsResult {
+		form |= invoker.FromProvider
+	}
+	if d.Input != nil {
+		form |= invoker.ToProvider
+	}
+	return form
+}
+
+// Shape returns what policy checks need to know of the method.
+func (d *MethodDescription) Shape() strategy.Shape {
+	return strategy.Shape{Args: len(d.Args.Args()), Stream: d.form() != 0}
+}
+
+// Published returns the method's published policy, less any keys that this release does not know.
+func (d *MethodDescription) Published() (level strategy.Level) {
+	level.Service, _ = strategy.ParsePublished(d.ServicePolicy)
+	level.Method, _ = strategy.ParsePublished(d.MethodPolicy)
+	return level
+}
+
+// Describe asks one of a service's providers for its methods, types and policies. The call passes
+// through no interceptor, rule or override, on either side.
+func (c *Client) Describe(ctx context.Context, service string) (*Description, error) {
+	m := &method{name: describeName, full: service + "/" + describeName, fn: reflect.TypeFor[func(context.Context) (Description, error)]()}
+	if err := m.compile(nil); err != nil {
+		return nil, err
+	}
+	k, err := c.newCaller(service, m, invoker.Spec{BuiltIn: true})
+	if err != nil {
+		return nil, err
+	}
+	f := k.acquire()
+	if err := k.invoke(ctx, f); err != nil {
+		return nil, err
+	}
+	description, _ := f.resultPtr.(*Description)
+	for _, m := range description.Methods {
+		if m.Args == nil || m.StreamsResult && m.Result == nil {
+			return nil, fmt.Errorf("%s/%s: the provider's description lacks a type", service, m.Name)
+		}
+	}
+	return description, nil
+}

@@ -1,0 +1,135 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"runtime/debug"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/status"
+)
+
+// handler runs one method from bytes to bytes: decode > interceptors > guard rules > the user's code > encode.
+type handler struct {
+	*method
+	run          runFunc
+	pool         *wire.Pool
+	log          *slog.Logger
+	guard        *guard.Guard // may be nil
+	interceptors []Interceptor
+	extensions   []Extension
+	frames       framePool[serveFrame]
+}
+
+type serveFrame struct {
+	frame
+	handler *handler
+	request *wire.Request // nil for a local implementation
+	ctx     context.Context
+	guarded func(context.Context) error // built once for each frame, for the interceptors
+	ran     bool
+	refusal error // the guard's
+}
+
+// serve implements [wire.Method].
+func (h *handler) serve(r *wire.Request) (*wire.Buffer, *wire.Fault) {
+	reply, kind, err := h.handle(r, r, r.Args())
+	if err != nil {
+		return nil, wire.FaultOf(kind, err, h.extensions)
+	}
+	return reply, nil
+}
+
+func (h *handler) handle(ctx context.Context, r *wire.Request, args []byte) (reply *wire.Buffer, kind wire.Kind, err error) {
+	f := h.frames.get(func(f *serveFrame) {
+		f.init(h.method)
+		f.handler, f.guarded = h, func(ctx context.Context) error { return h.guarded(ctx, f) }
+	})
+	f.request = r
+	defer h.release(f)
+	defer h.catch(&err)
+	if err := h.args.codec.Decode(args, f.args); err != nil {
+		return nil, wire.BadRequest, status.Errorf(status.InvalidArgument, "the arguments do not decode: %w", err)
+	}
+	if len(h.interceptors) > 0 {
+		err = intercept(ctx, h.interceptors, f.describe(), f.guarded)
+	} else {
+		err = h.guarded(ctx, f)
+	}
+	if err != nil {
+		_ = err.Error() // a nil pointer in an error panics here, where that is caught
+		return nil, f.kindOf(err), err
+	}
+	if h.result == nil || h.form&invoker.FromProvider != 0 {
+		return nil, 0, nil
+	}
+	if reply, err = h.result.encode(h.pool, f.result); err != nil {
+		return nil, wire.BadReply, status.Errorf(status.Internal, "the result cannot be sent: %w", err)
+	}
+	return reply, 0, nil
+}
+
+func (h *handler) release(f *serveFrame) {
+	f.clear()
+	f.request, f.ctx, f.ran, f.refusal = nil, nil, false, nil
+	h.frames.put(f)
+}
+
+// kindOf tells this provider's own refusal from one that the handler met further on.
+func (f *serveFrame) kindOf(err error) wire.Kind {
+	switch {
+	case f.ran || f.refusal == nil || !errors.Is(err, f.refusal):
+		return wire.Returned
+	case errors.Is(err, status.ErrDenied):
+		return wire.Denied
+	case status.CodeOf(err) == status.DeadlineExceeded: // in a rule's queue
+		return wire.Expired
+	default:
+		return wire.Limited
+	}
+}
+
+func (h *handler) guarded(ctx context.Context, f *serveFrame) (err error) {
+	if h.guard != nil {
+		peer := f.request.Peer()
+		entry, refusal := h.guard.Enter(ctx, guard.Request{
+			Resource: h.full, Kind: guard.RPCServer, Caller: peer.Name, Verified: peer.Verified, Attributes: f,
+		})
+		if refusal != nil {
+			f.refusal = refusal
+			return refusal
+		}
+		defer func() { entry.Finish(err) }()
+		ctx = entry.Context(ctx)
+	}
+	defer h.catch(&err)
+	f.ran = true
+	return h.run(ctx, f)
+}
+
+// catch turns a panic into an error. What it says, and its stack, go only to the log.
+func (h *handler) catch(err *error) {
+	if cause := recover(); cause != nil {
+		h.log.Error("seawall: a handler panicked", "method", h.full, "panic", cause, "stack", string(debug.Stack()))
+		*err = status.Errorf(status.Internal, "the handler panicked; its log has the cause")
+	}
+}
+
+// Attribute gives traffic rules the call's metadata, arguments and address.
+func (f *serveFrame) Attribute(source, name string) (string, bool) {
+	switch source {
+	case "metadata":
+		return f.request.Metadata.Get(name)
+	case "arg":
+		return f.method.args.schema().Text(f.request.Args(), name)
+	case "ip":
+		host, _, err := net.SplitHostPort(f.request.Peer().Addr.String())
+		return host, err == nil
+	default:
+		return "", false
+	}
+}

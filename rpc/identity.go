@@ -1,0 +1,48 @@
+package rpc
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+
+	"github.com/seawall/seawall/internal/wire"
+)
+
+const maxCallerName = 256
+
+// Caller is the consumer that made a call. Its Name is proven only if Verified is true; otherwise
+// it is whatever the consumer declared.
+type Caller = wire.Peer
+
+// CallerOf returns who called the handler that ctx belongs to, or the zero Caller.
+func CallerOf(ctx context.Context) Caller {
+	if r := wire.RequestFrom(ctx); r != nil {
+		return r.Peer()
+	}
+	return Caller{}
+}
+
+func identify(hello []byte, state *tls.ConnectionState) (Caller, error) {
+	if state != nil && len(state.VerifiedChains) > 0 {
+		name := certificateName(state.VerifiedChains[0][0])
+		return Caller{Name: name, Verified: name != ""}, nil
+	}
+	declared, err := unmarshal[consumerHello](hello)
+	if err != nil {
+		return Caller{}, fmt.Errorf("the consumer's hello does not decode: %w", err)
+	}
+	return Caller{Name: declared.Name[:min(len(declared.Name), maxCallerName)]}, nil
+}
+
+// certificateName prefers a URI, as SPIFFE issues, to a DNS name, and that to the common name.
+func certificateName(cert *x509.Certificate) string {
+	switch {
+	case len(cert.URIs) > 0:
+		return cert.URIs[0].String()
+	case len(cert.DNSNames) > 0:
+		return cert.DNSNames[0]
+	default:
+		return cert.Subject.CommonName
+	}
+}

@@ -1,0 +1,106 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/invoker"
+)
+
+// runFunc calls the user's method with the frame's arguments, and leaves the result there.
+type runFunc func(context.Context, *serveFrame) error
+
+type missingError struct{ error }
+
+func isNil(impl reflect.Value) bool {
+	return !impl.IsValid() || impl.Kind() == reflect.Pointer && impl.IsNil()
+}
+
+// lookUp finds a contract's method on an implementation: a Go method, or a func field that is set.
+func lookUp(impl reflect.Value, m *method) (runFunc, error) {
+	if isNil(impl) {
+		return nil, errors.New("the implementation is nil")
+	}
+	t := impl.Type()
+	var fn reflect.Value
+	var receiver []reflect.Value
+	var have reflect.Type
+	if found, ok := t.MethodByName(m.name); ok {
+		// Passing the receiver is quicker than calling a method value.
+		fn, receiver, have = found.Func, []reflect.Value{impl}, impl.Method(found.Index).Type()
+	} else if fn = funcField(impl, m.name); fn.IsValid() {
+		have = fn.Type()
+	} else if _, ok := reflect.PointerTo(t).MethodByName(m.name); ok {
+		return nil, fmt.Errorf("the method %s of %v has a pointer receiver: pass a pointer", m.name, t)
+	} else {
+		return nil, missingError{fmt.Errorf("%v has no method %s: add %[2]s %v", t, m.name, m.fn)}
+	}
+	if !have.ConvertibleTo(m.fn) {
+		return nil, fmt.Errorf("the method %s of %v is %v, and the contract says %v", m.name, t, have, m.fn)
+	}
+	return func(ctx context.Context, f *serveFrame) error { return m.callByReflection(ctx, f, fn, receiver) }, nil
+}
+
+func funcField(impl reflect.Value, name string) reflect.Value {
+	if s := reflect.Indirect(impl); s.Kind() == reflect.Struct {
+		if field, ok := s.Type().FieldByName(name); ok && field.Type.Kind() == reflect.Func {
+			if fn, err := s.FieldByIndexErr(field.Index); err == nil && !fn.IsNil() {
+				return fn
+			}
+		}
+	}
+	return reflect.Value{}
+}
+
+func (m *method) callByReflection(ctx context.Context, f *serveFrame, fn reflect.Value, receiver []reflect.Value) error {
+	f.ctx = ctx
+	in := append(append(make([]reflect.Value, 0, 8), receiver...), reflect.ValueOf(&f.ctx).Elem())
+	for i := range f.args.NumField() {
+		in = append(in, f.args.Field(i))
+	}
+	var stream *wire.Stream
+	if m.form != 0 {
+		stream = f.request.Accept()
+	}
+	if m.input != nil {
+		in = append(in, m.inputIterator(ctx, stream))
+	}
+	var out []reflect.Value
+	if m.fn.IsVariadic() {
+		out = fn.CallSlice(in)
+	} else {
+		out = fn.Call(in)
+	}
+	if m.form&invoker.FromProvider != 0 {
+		err := sendItems(out[0], stream, m.result, f.handler.pool)
+		if errors.Is(err, errPeerDone) {
+			return wire.Interrupted(ctx)
+		}
+		return err
+	}
+	if m.result != nil {
+		f.result.Set(out[0])
+	}
+	return errorOf(out[len(out)-1])
+}
+
+// inputIterator returns the handler's view of the consumer's items. A second range goes on where
+// the first one stopped.
+func (m *method) inputIterator(ctx context.Context, stream *wire.Stream) reflect.Value {
+	var ranging atomic.Bool
+	return reflect.MakeFunc(m.fn.In(m.fn.NumIn()-1), func(yield []reflect.Value) []reflect.Value {
+		more, err := true, errors.New("two goroutines are ranging over one stream")
+		if !ranging.Swap(true) {
+			defer ranging.Store(false)
+			more, err = receiveItems(ctx, stream, m.input, yield[0], wire.Returned)
+		}
+		if more && err != nil {
+			yield[0].Call([]reflect.Value{reflect.Zero(m.input.typ), errorValue(err)})
+		}
+		return nil
+	})
+}

@@ -1,0 +1,92 @@
+// Package discovery owns a consumer's connections: it follows the registry, keeps one connection
+// for each address that is wanted, and reconnects.
+package discovery
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/invoker"
+)
+
+// Dialer opens a connection and shakes hands.
+type Dialer func(ctx context.Context, addr string) (*wire.Conn, *invoker.Profile, error)
+
+// Pool shares connections among one consumer's services.
+type Pool struct {
+	ctx     context.Context
+	dial    Dialer
+	running sync.WaitGroup
+
+	mu        sync.Mutex
+	endpoints map[string]*endpoint
+	conns     map[*wire.Conn]struct{} // retired ones too, until their last call ends
+}
+
+// NewPool returns a pool that works until ctx ends.
+func NewPool(ctx context.Context, dial Dialer) *Pool {
+	return &Pool{ctx: ctx, dial: dial, endpoints: map[string]*endpoint{}, conns: map[*wire.Conn]struct{}{}}
+}
+
+// Close breaks every connection. The pool's context must have ended.
+func (p *Pool) Close() {
+	p.mu.Lock()   // a goroutine that was starting has now been counted
+	p.mu.Unlock() //nolint:staticcheck // the empty section is the point
+	p.running.Wait()
+	p.mu.Lock()
+	conns := slices.Collect(maps.Keys(p.conns))
+	p.mu.Unlock()
+	for _, conn := range conns {
+		conn.Close()
+	}
+}
+
+// Go runs f, unless the pool's context has ended. Close waits for it.
+func (p *Pool) Go(f func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx.Err() == nil {
+		p.running.Go(f)
+	}
+}
+
+func (p *Pool) acquire(addr string, user *follower) *endpoint {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	e := p.endpoints[addr]
+	if e == nil {
+		e = newEndpoint(p, addr)
+		p.endpoints[addr] = e
+	}
+	e.users[user] = struct{}{}
+	return e
+}
+
+func (p *Pool) release(e *endpoint, user *follower) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if delete(e.users, user); len(e.users) == 0 {
+		delete(p.endpoints, e.addr)
+		e.stop()
+	}
+}
+
+func (p *Pool) usersOf(e *endpoint) []*follower {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Keys(e.users))
+}
+
+func (p *Pool) track(conn *wire.Conn) {
+	p.mu.Lock()
+	p.conns[conn] = struct{}{}
+	p.mu.Unlock()
+	conn.OnClose(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.conns, conn)
+	})
+}

@@ -1,0 +1,79 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"reflect"
+)
+
+// JSONMethod calls a method that is known only by its description, with the policy that its
+// providers publish. It is what the CLI and the gateway use.
+type JSONMethod struct {
+	MethodDescription
+	caller *caller
+}
+
+// BindJSON returns a described service's methods, by name.
+func BindJSON(client *Client, description *Description, opts ...Option) (map[string]*JSONMethod, error) {
+	c := &contract{name: description.Service}
+	for _, d := range description.Methods {
+		c.methods = append(c.methods, &method{
+			name: d.Name, full: c.name + "/" + d.Name, form: d.form(),
+			args: jsonValue(d.Args), input: jsonValue(d.Input), result: jsonValue(d.Result),
+		})
+	}
+	callers, err := client.bind(c, opts)
+	methods := make(map[string]*JSONMethod, len(callers))
+	for i, k := range callers {
+		methods[k.name] = &JSONMethod{description.Methods[i], k}
+	}
+	return methods, err
+}
+
+// Call yields the method's results: each item of a stream, or else one value, which is null if the
+// method has no result. An error ends it. args is a JSON array; input is used if the method takes a stream.
+func (m *JSONMethod) Call(ctx context.Context, args json.RawMessage, input iter.Seq2[json.RawMessage, error]) iter.Seq2[json.RawMessage, error] {
+	return func(yield func(json.RawMessage, error) bool) {
+		k := m.caller
+		f := k.acquire()
+		f.args.SetBytes(args)
+		f.input = reflect.ValueOf(input)
+		if m.StreamsResult {
+			k.iterate(ctx, f, reflect.ValueOf(yield))
+			return
+		}
+		defer k.release(f)
+		switch err := k.call(ctx, f); {
+		case err != nil:
+			yield(nil, err)
+		case k.result == nil:
+			yield(json.RawMessage("null"), nil)
+		default:
+			yield(f.result.Bytes(), nil)
+		}
+	}
+}
+
+// jsonCodec converts between a json.RawMessage and the wire.
+type jsonCodec struct{ schema *Schema }
+
+func jsonValue(schema *Schema) *value {
+	if schema == nil {
+		return nil
+	}
+	return &value{typ: reflect.TypeFor[json.RawMessage](), codec: jsonCodec{schema}}
+}
+
+func (c jsonCodec) Schema() *Schema { return c.schema }
+
+func (c jsonCodec) Append(dst []byte, v reflect.Value) ([]byte, error) {
+	encoded, err := c.schema.FromJSON(v.Bytes())
+	return append(dst, encoded...), err
+}
+
+func (c jsonCodec) Decode(data []byte, v reflect.Value) error {
+	text, err := c.schema.ToJSON(data)
+	v.SetBytes(text)
+	return err
+}

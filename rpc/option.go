@@ -1,0 +1,80 @@
+package rpc
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/seawall/seawall/injection"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Option adjusts one service when it is bound or registered.
+type Option func(*options)
+
+type options struct {
+	policies     []policyOption
+	local        reflect.Value
+	namespaces   map[string]injection.Namespace
+	tags         wire.Metadata
+	consumerOnly string // the name of an option that was given and that a provider has no use for
+}
+
+type policyOption struct{ method, text string }
+
+// WithPolicy sets policy keys on a method, or with "*" on every method. A consumer's go over the
+// contract's and over what providers publish; a provider's are published.
+func WithPolicy(method, policy string) Option {
+	return func(o *options) { o.policies = append(o.policies, policyOption{method, policy}) }
+}
+
+// WithLocal gives a consumer a Go fallback, for injection=local and call_local(). It may have any
+// of the contract's methods.
+func WithLocal(impl any) Option {
+	return func(o *options) { o.local, o.consumerOnly = reflect.ValueOf(&impl).Elem(), "WithLocal" }
+}
+
+// WithNamespace supplies a module to those of a consumer's scripts whose policy lists it under namespaces.
+func WithNamespace(name string, namespace injection.Namespace) Option {
+	return func(o *options) { o.namespaces[name], o.consumerOnly = namespace, "WithNamespace" }
+}
+
+// WithTag makes a consumer call only providers that carry the tag. [RequireTag] does so for one call.
+func WithTag(key, value string) Option {
+	return func(o *options) { o.tags, o.consumerOnly = o.tags.With(key, value), "WithTag" }
+}
+
+func collect(opts []Option) *options {
+	o := &options{namespaces: map[string]injection.Namespace{}}
+	for _, apply := range opts {
+		apply(o)
+	}
+	return o
+}
+
+// levels returns what the policy options say of each of the contract's methods.
+func (o *options) levels(c *contract) (map[string]strategy.Level, error) {
+	names := make([]string, len(c.methods))
+	for i, m := range c.methods {
+		names[i] = m.name
+	}
+	settings := map[string]strategy.Settings{}
+	for _, p := range o.policies {
+		name := strings.TrimPrefix(p.method, c.name+"/")
+		if name != "*" && !slices.Contains(names, name) {
+			return nil, fmt.Errorf("%s: WithPolicy names the method %q, and the methods are %s", c.name, p.method, strings.Join(names, ", "))
+		}
+		s, err := strategy.Parse(p.text)
+		if err != nil {
+			return nil, fmt.Errorf("%s/%s: %w", c.name, name, err)
+		}
+		settings[name] = settings[name].With(s)
+	}
+	levels := map[string]strategy.Level{}
+	for _, name := range names {
+		levels[name] = strategy.Level{Service: settings["*"], Method: settings[name]}
+	}
+	return levels, nil
+}

@@ -1,0 +1,106 @@
+package rpc
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/seawall/seawall/injection"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Register serves the struct contract T with impl, which has T's methods or is a T with its funcs
+// set. It comes before [Server.Serve].
+func Register[T any](srv *Server, impl any, opts ...Option) error {
+	c, err := structContract(reflect.TypeFor[T](), srv.config.Extensions)
+	if err != nil {
+		return err
+	}
+	return srv.register(c, reflect.ValueOf(impl), nil, opts)
+}
+
+func (s *Server) register(c *contract, impl reflect.Value, generated Handlers, opts []Option) error {
+	o := collect(opts)
+	if o.consumerOnly != "" {
+		return fmt.Errorf("%s: %s is for consumers, and a provider has no use for it", c.name, o.consumerOnly)
+	}
+	if isNil(impl) {
+		return fmt.Errorf("%s: the implementation is nil", c.name)
+	}
+	levels, err := o.levels(c)
+	if err != nil {
+		return err
+	}
+	description := Description{Service: c.name}
+	var methods []*wire.Method
+	var errs []error
+	for _, m := range c.methods {
+		h, err := s.newHandler(m, impl, generated)
+		if err == nil {
+			err = checkPublished(m, levels[m.name])
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", m.full, err))
+			continue
+		}
+		methods = append(methods, &wire.Method{Serve: h.serve, Stream: m.form != 0})
+		description.Methods = append(description.Methods, m.description(strategy.Publish(m.shape(), m.policy, levels[m.name])))
+	}
+	if len(errs) > 0 {
+		return errors.Join(errs...)
+	}
+	return s.add(description, methods)
+}
+
+func (s *Server) newHandler(m *method, impl reflect.Value, generated Handlers) (h *handler, err error) {
+	h = &handler{
+		method: m, pool: s.host.Pool, log: s.config.Logger, guard: s.config.Guard,
+		interceptors: s.config.Interceptors, extensions: s.config.Extensions,
+	}
+	if g, ok := generated[m.name]; ok {
+		h.run = g.run
+		return h, m.adopt(g.args, g.result, s.config.Extensions)
+	}
+	h.run, err = lookUp(impl, m)
+	return h, err
+}
+
+// checkPublished finds now what would otherwise fail on every consumer.
+func checkPublished(m *method, options strategy.Level) error {
+	if err := strategy.CheckProvider(m.shape(), m.policy, options); err != nil {
+		return err
+	}
+	policy := strategy.Layers{Shape: m.shape(), Contract: m.policy, Options: options}.Resolve()
+	if policy.Injection == "" {
+		return nil
+	}
+	if local, err := injection.Local(policy.Injection, m.result.schema()); local || err != nil {
+		return err
+	}
+	return injection.Check(policy.Injection) // no more: only consumers know the namespaces
+}
+
+func (s *Server) add(description Description, methods []*wire.Method) error {
+	encoded, err := marshal(description)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.started {
+		return fmt.Errorf("%s: the server is already serving: register every service before Serve", description.Service)
+	}
+	if slices.Contains(s.services, description.Service) {
+		return fmt.Errorf("%s is already registered on this server", description.Service)
+	}
+	s.services = append(s.services, description.Service)
+	for _, m := range description.Methods {
+		s.offers = append(s.offers, offer{description.Service + "/" + m.Name, m.form(), m.ServicePolicy, m.MethodPolicy})
+	}
+	s.offers = append(s.offers, offer{Name: description.Service + "/" + describeName, MethodPolicy: "readonly"})
+	describe := &wire.Method{Serve: func(*wire.Request) (*wire.Buffer, *wire.Fault) { return &wire.Buffer{B: encoded}, nil }}
+	s.host.Methods = append(append(s.host.Methods, methods...), describe)
+	return nil
+}

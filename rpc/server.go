@@ -1,0 +1,200 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/registry"
+)
+
+const (
+	defaultDrainTimeout = 20 * time.Second
+	// A registry that is down may not hold up a shutdown for longer.
+	withdrawTimeout = 2 * time.Second
+	largestMessage  = 1 << 30
+)
+
+// ServerConfig configures a provider. Every zero value works.
+type ServerConfig struct {
+	// Name is this application. The default is the program's file name.
+	Name string
+	// Addr is where to listen. The default is a free port on loopback.
+	Addr string
+	// Listener replaces Addr. The server closes it.
+	Listener net.Listener
+	// Registry is told of the server while it serves. With none, nothing is announced.
+	Registry registry.Registry
+	// Advertise is the host, or host:port, that consumers should dial, if not the listening address.
+	Advertise string
+	// Tags, Zone and Weight are what consumers route by. Tag keys ignore case. The default weight is 100.
+	Tags   map[string]string
+	Zone   string
+	Weight int
+	// Guard applies traffic rules to calls, and keeps their statistics.
+	Guard *guard.Guard
+	// TLS secures connections. If it verifies consumers' certificates, they name the caller.
+	TLS *tls.Config
+	// Logger defaults to slog's default logger.
+	Logger *slog.Logger
+	// Interceptors wrap each call, outside the guard. The first is outermost.
+	Interceptors []Interceptor
+	// DrainTimeout bounds the wait for calls and streams at shutdown. The default is 20 s.
+	DrainTimeout time.Duration
+	// MaxMessage limits a request, reply or stream item, in bytes. The default is 16 MiB.
+	MaxMessage int
+	// MaxMemory bounds the calls in progress, each counted as its request's bytes plus 16 KiB. One
+	// connection may use half. The default is 512 MiB, or four times MaxMessage if that is more.
+	MaxMemory int64
+	// Extensions send types that have an encoding of their own.
+	Extensions []Extension
+}
+
+// Server is a provider: a listener and the services registered on it.
+type Server struct {
+	config   ServerConfig
+	listener net.Listener
+	host     wire.Host
+	closing  context.Context // ends at Close
+	close    context.CancelFunc
+
+	mu       sync.Mutex
+	started  bool
+	stopped  chan struct{} // closed when Serve has returned
+	services []string
+	offers   []offer // in the order of host.Methods
+}
+
+// NewServer listens. Connections are served once Serve is called.
+func NewServer(config ServerConfig) (*Server, error) {
+	if config.MaxMessage < 0 || config.MaxMessage > largestMessage || config.MaxMemory < 0 || config.DrainTimeout < 0 || config.Weight < 0 {
+		return nil, errors.New("rpc.ServerConfig: MaxMessage, MaxMemory, DrainTimeout and Weight may not be negative, nor MaxMessage above 1 GiB")
+	}
+	config.Name = cmp.Or(config.Name, filepath.Base(os.Args[0]))
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	tags := make(map[string]string, len(config.Tags))
+	for key, value := range config.Tags {
+		tags[strings.ToLower(key)] = value
+	}
+	config.Tags = tags
+	s := &Server{config: config, listener: config.Listener, stopped: make(chan struct{})}
+	if s.listener == nil {
+		var err error
+		if s.listener, err = net.Listen("tcp", cmp.Or(config.Addr, "127.0.0.1:0")); err != nil {
+			return nil, err
+		}
+	}
+	maxMessage := cmp.Or(config.MaxMessage, wire.DefaultMaxMessage)
+	s.host.Config = wire.Config{MaxMessage: maxMessage, Extensions: config.Extensions, Pool: new(wire.Pool)}
+	s.host.MaxMemory = cmp.Or(config.MaxMemory, max(wire.DefaultMaxMemory, 4*int64(maxMessage)))
+	s.host.TLS, s.host.Identify, s.host.Logger = config.TLS, identify, config.Logger
+	s.closing, s.close = context.WithCancel(context.Background())
+	return s, nil
+}
+
+// Addr returns the listening address.
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
+// Serve announces the server and serves until ctx ends. It then withdraws from the registry, says
+// goodbye to consumers, waits up to DrainTimeout for calls in progress, and returns nil. It also
+// returns nil after Close.
+func (s *Server) Serve(ctx context.Context) error {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	defer close(s.stopped)
+	defer s.shut()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(s.closing, stop)()
+
+	var tasks sync.WaitGroup
+	var serveErr error
+	tasks.Go(func() { serveErr = s.host.Serve(s.listener); stop() })
+	withdraw, err := s.announce(ctx)
+	if err == nil {
+		<-ctx.Done()
+		tasks.Go(withdraw)
+	} else if ctx.Err() != nil {
+		err = nil
+	}
+	_ = s.listener.Close() // Close may have been first
+	drain, cancel := context.WithTimeout(s.closing, cmp.Or(s.config.DrainTimeout, defaultDrainTimeout))
+	defer cancel()
+	s.host.Drain(drain)
+	tasks.Wait()
+	return errors.Join(err, serveErr)
+}
+
+func (s *Server) begin() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.started {
+		return errors.New("rpc: Serve was already called on this server")
+	}
+	s.host.Hello, err = marshal(providerHello{Tags: s.config.Tags, Zone: s.config.Zone, Weight: s.config.Weight, Methods: s.offers})
+	s.started = err == nil
+	return err
+}
+
+func (s *Server) announce(ctx context.Context) (withdraw func(), err error) {
+	if s.config.Registry == nil || len(s.services) == 0 {
+		return func() {}, nil
+	}
+	leave, err := s.config.Registry.Announce(ctx, registry.Instance{
+		ID: rand.Text(), App: s.config.Name, Addr: s.advertised(), Services: s.services,
+		Tags: s.config.Tags, Zone: s.config.Zone, Weight: s.config.Weight,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("announcing %s: %w", s.config.Name, err)
+	}
+	return func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
+		defer cancel()
+		if err := leave(ctx); err != nil {
+			s.config.Logger.Warn("seawall: could not withdraw from the registry; the entry will expire", "error", err)
+		}
+	}, nil
+}
+
+func (s *Server) advertised() string {
+	if _, _, err := net.SplitHostPort(s.config.Advertise); err == nil {
+		return s.config.Advertise
+	}
+	addr := s.Addr().String()
+	if _, port, err := net.SplitHostPort(addr); err == nil && s.config.Advertise != "" {
+		return net.JoinHostPort(strings.Trim(s.config.Advertise, "[]"), port)
+	}
+	return addr
+}
+
+func (s *Server) shut() {
+	s.close()
+	_ = s.listener.Close() // Serve may have been first
+	s.host.Close()
+}
+
+// Close stops the server now: it breaks the connections, cancels the handlers' contexts and
+// withdraws from the registry. To drain first, end Serve's context.
+func (s *Server) Close() error {
+	s.shut()
+	s.mu.Lock()
+	started := s.started
+	s.mu.Unlock()
+	if started {
+		<-s.stopped
+	}
+	return nil
+}

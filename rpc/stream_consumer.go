@@ -1,0 +1,92 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/status"
+)
+
+// makeIterator returns the result of a method that streams from the provider. Each range over it makes a call.
+func (k *caller) makeIterator(ctx context.Context, args []reflect.Value) reflect.Value {
+	args = slices.Clone(args)
+	return reflect.MakeFunc(k.fn.Out(0), func(yield []reflect.Value) []reflect.Value {
+		k.iterate(ctx, k.frameFor(args), yield[0])
+		return nil
+	})
+}
+
+func (k *caller) iterate(ctx context.Context, f *callFrame, yield reflect.Value) {
+	defer k.release(f)
+	f.output = yield
+	if err := k.call(ctx, f); err != nil && !f.stopped {
+		yield.Call([]reflect.Value{reflect.Zero(k.result.typ), errorValue(err)})
+	}
+}
+
+// useStream runs an open stream to its end.
+func (k *caller) useStream(ctx context.Context, f *callFrame, stream *wire.ClientStream) error {
+	if k.input != nil {
+		defer k.pump(f.input, stream)()
+	}
+	defer stream.Abort(wire.Faultf(wire.Canceled, status.Canceled, "the consumer left the stream"))
+	if k.form&invoker.FromProvider == 0 {
+		if _, err := stream.Recv(); !errors.Is(err, io.EOF) {
+			return endedBy(err)
+		}
+		if err := f.Decode(stream.Reply()); err != nil {
+			return wire.Faultf(wire.BadReply, status.Internal, "the reply does not decode: %w", err)
+		}
+		return nil
+	}
+	if f.stopped { // an interceptor has called next again
+		return nil
+	}
+	more, err := receiveItems(ctx, stream.Stream, k.result, f.output, wire.BadReply)
+	f.stopped = !more
+	return err
+}
+
+func endedBy(err error) error {
+	if err == nil {
+		return wire.Faultf(wire.BadReply, status.Internal, "the provider sent an item where a reply was due")
+	}
+	return err
+}
+
+// pump sends the consumer's items from a goroutine of its own. The func that it returns waits for
+// the iterator to stop, but not for long: one that is blocked cannot be told to.
+func (k *caller) pump(items reflect.Value, stream *wire.ClientStream) (wait func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err := errors.New("it ended its goroutine")
+		defer func() {
+			if cause := recover(); cause != nil {
+				k.client.config.Logger.Error("seawall: an input stream panicked", "method", k.full, "panic", cause, "stack", string(debug.Stack()))
+				err = status.Errorf(status.Internal, "it panicked: %v", cause)
+			}
+			if err == nil {
+				stream.CloseSend()
+			} else if !errors.Is(err, errPeerDone) {
+				stream.Abort(wire.Faultf(wire.Canceled, status.CodeOf(err), "the input stream: %w", err))
+			}
+		}()
+		err = sendItems(items, stream.Stream, k.input, k.client.wire.Pool)
+	}()
+	return func() {
+		timer := time.NewTimer(invoker.Grace)
+		defer timer.Stop()
+		select {
+		case <-done:
+		case <-timer.C:
+		}
+	}
+}
