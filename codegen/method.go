@@ -107,13 +107,18 @@ func (c *checker) shortName(pkg *types.Package) string {
 	return pkg.Name()
 }
 
-// streamItem returns the T of an iter.Seq2[T, error].
+// streamItem returns the T of an iter.Seq2[T, error], under whatever name: package rpc goes by structure too.
 func streamItem(t types.Type) (types.Type, bool) {
-	if !isNamed(t, "iter", "Seq2") {
+	seq, ok := t.Underlying().(*types.Signature)
+	if !ok || seq.Params().Len() != 1 || seq.Results().Len() != 0 {
 		return nil, false
 	}
-	args := types.Unalias(t).(*types.Named).TypeArgs()
-	return args.At(0), isError(args.At(1))
+	yield, ok := seq.Params().At(0).Type().Underlying().(*types.Signature)
+	if !ok || yield.Params().Len() != 2 || yield.Results().Len() != 1 {
+		return nil, false
+	}
+	return yield.Params().At(0).Type(),
+		isError(yield.Params().At(1).Type()) && types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool])
 }
 
 func isNamed(t types.Type, path, name string) bool {

@@ -2,7 +2,6 @@ package codegen_test
 
 import (
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,9 +13,10 @@ import (
 	"github.com/seawall/seawall/codegen"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden stubs in testdata")
+//go:generate go tool seawall gen ./testdata/shop ./testdata/awkward
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// Importing ants starts two goroutines, before any test.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
 
 // The golden files are the stubs in testdata, which stubs_test.go compiles and runs.
 func TestGoldenStubs(t *testing.T) {
@@ -29,11 +29,7 @@ func TestGoldenStubs(t *testing.T) {
 		t.Errorf("found %d services, want 6", result.Services)
 	}
 	for _, change := range result.Changes {
-		if !*update {
-			t.Errorf("%s differs (accept with -update); generated:\n%s", change.Path, change.Content)
-		} else if err := change.Apply(); err != nil {
-			t.Error(err)
-		}
+		t.Errorf("%s differs (accept with `go generate ./codegen`); generated:\n%s", change.Path, change.Content)
 	}
 }
 

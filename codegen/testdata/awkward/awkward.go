@@ -18,11 +18,13 @@ type (
 	impl           struct{ N int }
 	args           []int
 	ctx            = stdctx.Context
+	lines          func(func(string, error) bool)
 	namesClient    struct{}
 	Pair[T any]    = map[string]T
 	Tree           struct{ Children []*Tree }
 	namesGoArgs    struct{}
 	partlySendable struct {
+		Name   string
 		Done   chan int `json:"-"`
 		Notify func()   `msgpack:"-"`
 		hidden chan int
@@ -38,6 +40,7 @@ type (
 		Locals(c stdctx.Context, ctx, err, rpc, error, nil, namesLocalsArgs string) error
 		Blank(_ ctx, _ int, arg1 int, id, ID, 名, _x int) (n int, err error)
 		Go(ctx, impl, ...args) (impl, error)
+		Echo(ctx, lines) lines
 		GO(ctx, Tree, partlySendable, struct{ A int }, [2]any) error
 	}
 

@@ -25,6 +25,7 @@ func NewNamesClient(client2 *rpc2.Client, opts ...rpc2.Option) (Names, error) {
 		"Locals":  &c.locals,
 		"Blank":   &c.blank,
 		"Go":      &c.go2,
+		"Echo":    &c.echo,
 		"GO":      &c.go3,
 	}, opts...); err != nil {
 		return nil, err
@@ -65,6 +66,7 @@ type namesClient2 struct {
 	locals  rpc2.Unary[namesLocalsArgs, rpc2.Void]
 	blank   rpc2.Unary[namesBlankArgs, int]
 	go2     rpc2.Unary[namesGoArgs2, impl]
+	echo    rpc2.Stream[func(context2.Context, lines) lines]
 	go3     rpc2.Unary[namesGOArgs, rpc2.Void]
 }
 
@@ -114,6 +116,12 @@ type namesGoArgs2 struct {
 
 func (c *namesClient2) Go(ctx context2.Context, arg1 impl, arg2 ...args) (impl, error) {
 	return c.go2.Call(ctx, namesGoArgs2{Arg1: arg1, Arg2: arg2})
+}
+
+var _ = Names.Echo // Fails to compile once the method is gone.
+
+func (c *namesClient2) Echo(ctx context2.Context, arg1 lines) lines {
+	return c.echo.Call(ctx, arg1)
 }
 
 type namesGOArgs struct {
