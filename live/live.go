@@ -1,0 +1,106 @@
+// Package live ties a running process to its operators: its App's rules come in from the registry, and its
+// statistics go out to the console. One call to [Start] does both, for an RPC program or a plain HTTP one.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/live/report"
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/rpc"
+)
+
+// firstRulesWait keeps a restarted process from serving without its rules, yet lets it start when the registry is down.
+const firstRulesWait = 2 * time.Second
+
+// Config says what to tie to which registry. Registry and Guard are required.
+type Config struct {
+	// Registry must also be a [registry.Store], as the folder and Consul are.
+	Registry registry.Registry
+	// Guard gets the rules of its App, and supplies the statistics. Give the same one to servers and clients.
+	Guard *guard.Guard
+	// Clients add their methods' policies, breakers and providers to what the console shows.
+	Clients []*rpc.Client
+	// Tags and Zone describe this process. The console can split its charts by them.
+	Tags map[string]string
+	Zone string
+	// Addr is where consoles fetch reports. The default is a free port: on loopback, or on every interface if the
+	// registry refuses loopback because other hosts use it.
+	Addr string
+	// Advertise is the host, or host:port, that consoles should dial, if not the listening address.
+	Advertise string
+	// Logger defaults to slog's default logger.
+	Logger *slog.Logger
+}
+
+// Agent follows and reports for one guard.
+type Agent struct {
+	cfg      Config
+	store    registry.Store
+	identity *report.Identity
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+
+	document atomic.Pointer[report.Document]
+	ruleText atomic.Pointer[func() string]
+	consoles atomic.Pointer[[]string]
+}
+
+// Start makes the guard follow its App's rules in the registry, in place of its own, and lets consoles read its
+// statistics, until ctx ends or [Agent.Close]. It returns once the registry's rules are in force, or after 2 s if the
+// registry does not answer; later trouble is logged and ridden out.
+func Start(ctx context.Context, cfg Config) (*Agent, error) {
+	store, isStore := cfg.Registry.(registry.Store)
+	switch {
+	case !isStore:
+		return nil, errors.New("live: the Registry must be one that stores documents: use registry.Dir or consul.New")
+	case cfg.Guard == nil || cfg.Guard.App() == "":
+		return nil, errors.New(`live: the Guard must name its application: use guard.New(guard.Config{App: "web"})`)
+	case cfg.Addr == "" && cfg.Advertise != "":
+		return nil, errors.New(`live: Advertise needs an Addr that it leads to, such as ":0"`)
+	case slices.Contains(cfg.Clients, nil):
+		return nil, errors.New("live: one of the Clients is nil")
+	}
+	cfg.Clients, cfg.Tags, cfg.Logger = slices.Clone(cfg.Clients), maps.Clone(cfg.Tags), cmp.Or(cfg.Logger, slog.Default())
+	identity, err := report.NewIdentity()
+	if err != nil {
+		return nil, fmt.Errorf("live: %w", err)
+	}
+	a := &Agent{cfg: cfg, store: store, identity: identity}
+	a.document.Store(&report.Document{})
+	port, err := a.listen(cmp.Or(cfg.Addr, "127.0.0.1:0"))
+	if err != nil {
+		return nil, fmt.Errorf("live: %w", err)
+	}
+
+	ctx, a.stop = context.WithCancel(ctx)
+	rulesRead := make(chan struct{})
+	a.running.Go(func() { a.followRules(ctx, sync.OnceFunc(func() { close(rulesRead) })) })
+	a.running.Go(func() { a.serveReports(ctx, port) })
+	select {
+	case <-rulesRead:
+	case <-time.After(firstRulesWait):
+		cfg.Logger.Warn("seawall live: the registry has not answered; the process's own rules apply until it does", "app", cfg.Guard.App())
+	case <-ctx.Done():
+		a.running.Wait()
+		return nil, fmt.Errorf("live: %w", context.Cause(ctx))
+	}
+	return a, nil
+}
+
+// Close stops following and reporting, and withdraws the process from consoles. The rules in force stay.
+func (a *Agent) Close() error {
+	a.stop()
+	a.running.Wait()
+	return nil
+}

@@ -1,0 +1,113 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seawall/seawall/internal/retry"
+	"github.com/seawall/seawall/live/report"
+	"github.com/seawall/seawall/registry"
+)
+
+const (
+	announcePause = 5 * time.Second
+	withdrawWait  = 2 * time.Second
+)
+
+// port is where consoles fetch reports, and how the registry is to list it.
+type port struct {
+	net.Listener
+	instance registry.Instance
+}
+
+func (a *Agent) listen(addr string) (port, error) {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return port{}, err
+	}
+	addr = listener.Addr().String()
+	if _, _, err := net.SplitHostPort(a.cfg.Advertise); err == nil {
+		addr = a.cfg.Advertise
+	} else if a.cfg.Advertise != "" {
+		_, number, _ := net.SplitHostPort(addr)
+		addr = net.JoinHostPort(strings.Trim(a.cfg.Advertise, "[]"), number)
+	}
+	p := port{listener, registry.Instance{ID: a.identity.Name, App: a.cfg.Guard.App(), Addr: addr, Tags: a.cfg.Tags, Zone: a.cfg.Zone}}
+	if err := p.instance.Validate(); err != nil {
+		return port{}, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// serveReports announces nothing until a console has enrolled, so a fleet that has none pays for none.
+func (a *Agent) serveReports(ctx context.Context, p port) {
+	defer func() { p.Close() }()
+	enrolled := make(chan struct{})
+	a.running.Go(func() { a.followConsoles(ctx, sync.OnceFunc(func() { close(enrolled) })) })
+	select {
+	case <-enrolled:
+	case <-ctx.Done():
+		return
+	}
+	withdraw, err := a.announce(ctx, &p)
+	for ; err != nil; withdraw, err = a.announce(ctx, &p) {
+		if ctx.Err() != nil {
+			return
+		}
+		a.cfg.Logger.Warn("seawall live: consoles cannot find this process; trying again", "error", err)
+		retry.Sleep(ctx, retry.Jitter(announcePause))
+	}
+
+	defer a.cfg.Guard.OnRules(a.forgetRuleText)()
+	a.forgetRuleText()
+	server := report.NewServer(a.identity, a.trusts, a.gather)
+	defer server.Close()
+	a.running.Go(func() {
+		if err := server.ServeTLS(p, "", ""); ctx.Err() == nil {
+			a.cfg.Logger.Error("seawall live: no longer reporting to consoles", "error", err)
+		}
+	})
+	<-ctx.Done()
+	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawWait)
+	defer cancel()
+	if err := withdraw(leaving); err != nil {
+		a.cfg.Logger.Warn("seawall live: withdrawing", "error", err)
+	}
+}
+
+// announce moves a default port to every interface only if the registry refuses loopback and accepts that.
+func (a *Agent) announce(ctx context.Context, p *port) (withdraw func(context.Context) error, err error) {
+	withdraw, err = a.cfg.Registry.Announce(ctx, p.instance)
+	if err == nil || a.cfg.Addr != "" || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+		return withdraw, err
+	}
+	wide, err := a.listen(":0")
+	if err != nil {
+		return nil, err
+	}
+	if withdraw, err = a.cfg.Registry.Announce(ctx, wide.instance); err != nil {
+		return nil, errors.Join(err, wide.Close())
+	}
+	p.Close()
+	*p = wide
+	return withdraw, nil
+}
+
+func (a *Agent) followConsoles(ctx context.Context, enrolled func()) {
+	a.store.Follow(ctx, report.ConsolesKey, func(doc registry.Document) {
+		if doc.Version == 0 {
+			return
+		}
+		names := report.Consoles(doc)
+		if a.consoles.Store(&names); len(names) > 0 {
+			enrolled()
+		}
+	})
+}
+
+func (a *Agent) trusts(console string) bool { return slices.Contains(*a.consoles.Load(), console) }
