@@ -1,0 +1,112 @@
+package httpguard
+
+import (
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/seawall/seawall/guard"
+)
+
+// unmatched stands for the path of a request with no known route.
+const unmatched = "(unmatched)"
+
+// namer names incoming requests. Every resource comes from a route or a rule, so clients cannot add any.
+type namer struct {
+	guard  *guard.Guard
+	routes atomic.Pointer[ruleRoutes]
+	mu     sync.Mutex // held while routes is rebuilt
+}
+
+// name returns the fields of a guard.Request. If a rule knows the route better than the router
+// does, route is changed to the rule's.
+func (n *namer) name(r *http.Request, route *Route) (resource, raw string) {
+	method := n.method(r.Method, route)
+	if route.Path != "" && !route.Subtree {
+		return route.resource(method), ""
+	}
+
+	// Routes that cannot be seen from here may lie behind this one, and their rules must still apply.
+	rules := n.current()
+	own := rules.find(method, r)
+	named := own != "" && strings.Count(own, "/") >= strings.Count(route.Path, "/")
+	if named && own != route.Path {
+		*route = Route{Path: own, Subtree: isSubtree(own)}
+	} else if route.Path == "" {
+		route.Path = unmatched
+	}
+	resource = route.resource(method)
+	if len(rules.wildcards) == 0 || named && !route.Subtree {
+		return resource, ""
+	}
+	raw = method + " " + cleanPath(r.URL.Path)
+	if group, ok := n.guard.Group(raw); ok {
+		if pattern, wild := rules.wildcards[group]; wild && !pattern.Matches(resource) {
+			return group, raw
+		}
+	}
+	if named || rules.names[resource] || rules.names["* "+route.Path] {
+		return resource, ""
+	}
+	return resource, raw
+}
+
+// method counts HEAD and unknown methods as GET, whose handler they would run, unless a route or a
+// rule asks for them by name.
+func (n *namer) method(method string, route *Route) string {
+	switch method {
+	case route.method, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+		http.MethodOptions, http.MethodConnect, http.MethodTrace:
+		if method != "" {
+			return method
+		}
+	case http.MethodHead:
+		if n.current().names[method+" "+route.Path] {
+			return method
+		}
+	default:
+		if n.current().methods[method] {
+			return method
+		}
+	}
+	return http.MethodGet
+}
+
+func (n *namer) current() *ruleRoutes {
+	if routes := n.routes.Load(); routes != nil && routes.source == n.guard.Rules() {
+		return routes
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	routes, rules := n.routes.Load(), n.guard.Rules()
+	if routes == nil || routes.source != rules {
+		routes = newRuleRoutes(rules)
+		n.routes.Store(routes)
+	}
+	return routes
+}
+
+func (r *Route) resource(method string) string {
+	if method == r.method && len(r.pattern) == len(method)+1+len(r.Path) && r.pattern[len(method)] == ' ' {
+		return r.pattern // saves an allocation
+	}
+	return method + " " + r.Path
+}
+
+func isSubtree(pattern string) bool {
+	return strings.HasSuffix(pattern, "/") || strings.HasSuffix(pattern, "...}")
+}
+
+// cleanPath gives one spelling to paths that a server takes as the same.
+func cleanPath(p string) string {
+	if !strings.HasPrefix(p, "/") {
+		p = "/" + p
+	}
+	clean := path.Clean(p)
+	if clean != "/" && strings.HasSuffix(p, "/") {
+		return clean + "/"
+	}
+	return clean
+}

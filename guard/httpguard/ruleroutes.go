@@ -1,0 +1,96 @@
+package httpguard
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/seawall/seawall/strategy"
+)
+
+// ruleRoutes is what a set of rules says about a server's routes. It is immutable.
+type ruleRoutes struct {
+	source    *strategy.Rules
+	names     map[string]bool // each resource, entry and when, as written
+	methods   map[string]bool
+	wildcards map[string]strategy.Pattern
+	// Patterns that one ServeMux would reject as overlapping go in the next.
+	muxes []*http.ServeMux
+}
+
+func newRuleRoutes(rules *strategy.Rules) *ruleRoutes {
+	t := &ruleRoutes{source: rules, names: map[string]bool{}, methods: map[string]bool{}, wildcards: map[string]strategy.Pattern{}}
+	if rules == nil {
+		return t
+	}
+	for i := range rules.Rules {
+		if rule := &rules.Rules[i]; rule.Mode != strategy.Off {
+			t.add(rule.Resource)
+			t.add(rule.Entry)
+			t.add(rule.When)
+		}
+	}
+	return t
+}
+
+func (t *ruleRoutes) add(name string) {
+	if t.names[name] {
+		return
+	}
+	t.names[name] = true
+	if strings.Contains(name, "*") {
+		t.wildcards[name] = strategy.NewPattern(name)
+	}
+	method, path, _ := strings.Cut(name, " ")
+	if !strings.HasPrefix(path, "/") {
+		return
+	}
+	t.methods[method] = true
+	if strings.Contains(path, "*") {
+		return
+	}
+	if method == "*" {
+		name = path
+	}
+	for _, mux := range t.muxes {
+		if register(mux, name, path) {
+			return
+		}
+	}
+	if mux := http.NewServeMux(); register(mux, name, path) {
+		t.muxes = append(t.muxes, mux)
+	}
+}
+
+// register reports whether the mux took the pattern. A panic is its only way to say no.
+func register(mux *http.ServeMux, pattern, path string) (ok bool) {
+	defer func() { ok = recover() == nil }()
+	mux.Handle(pattern, rulePath{path: path})
+	return
+}
+
+// rulePath is only looked up, never served.
+type rulePath struct {
+	http.Handler
+	path string
+}
+
+// find returns the path of the route that the rules have for a request, or "".
+func (t *ruleRoutes) find(method string, r *http.Request) (path string) {
+	if len(t.muxes) == 0 {
+		return ""
+	}
+	if clean := cleanPath(r.URL.Path); method != r.Method || clean != r.URL.Path && r.URL.RawPath == "" {
+		u := *r.URL
+		if u.RawPath == "" {
+			u.Path = clean
+		}
+		r = &http.Request{Method: method, URL: &u}
+	}
+	for _, mux := range t.muxes {
+		h, _ := mux.Handler(r)
+		if found, ok := h.(rulePath); ok && (path == "" || isSubtree(path) && len(found.path) > len(path)) {
+			path = found.path
+		}
+	}
+	return path
+}
