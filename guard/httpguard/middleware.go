@@ -14,7 +14,7 @@ import (
 type Middleware struct {
 	options
 	guard *guard.Guard
-	names namer
+	names *namer
 	calls sync.Pool // of *call
 }
 
@@ -40,8 +40,7 @@ type call struct {
 
 // NewMiddleware returns the means to serve requests under g's rules.
 func NewMiddleware(g *guard.Guard, opts ...Option) *Middleware {
-	m := &Middleware{guard: g}
-	m.names.guard = g
+	m := &Middleware{guard: g, names: newNamer(g)}
 	m.calls.New = func() any { return new(call) }
 	for _, opt := range opts {
 		opt(&m.options)

@@ -3,6 +3,7 @@ package httpguard
 import (
 	"net/http"
 	"path"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,9 +16,18 @@ const unmatched = "(unmatched)"
 
 // namer names incoming requests. Every resource comes from a route or a rule, so clients cannot add any.
 type namer struct {
-	guard  *guard.Guard
-	routes atomic.Pointer[ruleRoutes]
-	mu     sync.Mutex // held while routes is rebuilt
+	guard   *guard.Guard
+	version *atomic.Uint64 // counts the changes of rules
+	routes  atomic.Pointer[ruleRoutes]
+	mu      sync.Mutex // held while routes is rebuilt
+}
+
+func newNamer(g *guard.Guard) *namer {
+	version := new(atomic.Uint64)
+	n := &namer{guard: g, version: version}
+	// A handler has no Close, so the guard forgets the listener when the handler is collected.
+	runtime.AddCleanup(n, func(stop func()) { stop() }, g.OnRules(func() { version.Add(1) }))
+	return n
 }
 
 // name returns the fields of a guard.Request. If a rule knows the route better than the router
@@ -75,14 +85,14 @@ func (n *namer) method(method string, route *Route) string {
 }
 
 func (n *namer) current() *ruleRoutes {
-	if routes := n.routes.Load(); routes != nil && routes.source == n.guard.Rules() {
+	if routes := n.routes.Load(); routes != nil && routes.version == n.version.Load() {
 		return routes
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	routes, rules := n.routes.Load(), n.guard.Rules()
-	if routes == nil || routes.source != rules {
-		routes = newRuleRoutes(rules)
+	routes, version := n.routes.Load(), n.version.Load()
+	if routes == nil || routes.version != version {
+		routes = newRuleRoutes(n.guard.Rules(), version)
 		n.routes.Store(routes)
 	}
 	return routes

@@ -9,7 +9,7 @@ import (
 
 // ruleRoutes is what a set of rules says about a server's routes. It is immutable.
 type ruleRoutes struct {
-	source    *strategy.Rules
+	version   uint64
 	names     map[string]bool // each resource, entry and when, as written
 	methods   map[string]bool
 	wildcards map[string]strategy.Pattern
@@ -17,11 +17,8 @@ type ruleRoutes struct {
 	muxes []*http.ServeMux
 }
 
-func newRuleRoutes(rules *strategy.Rules) *ruleRoutes {
-	t := &ruleRoutes{source: rules, names: map[string]bool{}, methods: map[string]bool{}, wildcards: map[string]strategy.Pattern{}}
-	if rules == nil {
-		return t
-	}
+func newRuleRoutes(rules *strategy.Rules, version uint64) *ruleRoutes {
+	t := &ruleRoutes{version: version, names: map[string]bool{}, methods: map[string]bool{}, wildcards: map[string]strategy.Pattern{}}
 	for i := range rules.Rules {
 		if rule := &rules.Rules[i]; rule.Mode != strategy.Off {
 			t.add(rule.Resource)
