@@ -31,7 +31,7 @@ type round struct {
 
 // block repeats a blocking query until ctx ends. The first round that succeeds counts as a change.
 func (r *Registry) block(ctx context.Context, ask func(*api.QueryOptions) (*api.QueryMeta, error), report func(round)) {
-	var index uint64
+	var index, epoch uint64
 	failed := false
 	for pause := blockPause; retry.Sleep(ctx, retry.Jitter(pause)); {
 		// When a used connection breaks, net/http asks again on another without saying so.
@@ -46,7 +46,9 @@ func (r *Registry) block(ctx context.Context, ask func(*api.QueryOptions) (*api.
 			report(round{err: err, disrupted: true})
 			continue
 		}
-		disrupted := failed || connections.Load() > 1 || meta.LastIndex < index
+		before := epoch
+		epoch = r.dialer.epoch.Load()
+		disrupted := failed || index > 0 && epoch != before || connections.Load() > 1 || meta.LastIndex < index
 		report(round{changed: disrupted || meta.LastIndex != index, disrupted: disrupted})
 		index, failed, pause = meta.LastIndex, false, blockPause
 	}

@@ -24,6 +24,7 @@ type catalog struct {
 	waiting   atomic.Bool // some instance is listed only by grace
 
 	index     uint64
+	epoch     uint64 // the dialer's, at the last fetch
 	listed    listing
 	live      map[string]registry.Instance
 	unseen    map[string]bool // live at the last disruption, and not listed since
@@ -64,12 +65,12 @@ func (c *catalog) Notify(ctx context.Context, changed func()) {
 }
 
 func (c *catalog) Read(ctx context.Context) (map[string]registry.Instance, error) {
-	before := c.index
-	if err := c.fetch(ctx); err != nil {
+	disrupted, err := c.fetch(ctx)
+	if err != nil {
 		c.disrupted.Store(true)
 		return nil, err
 	}
-	if c.disrupted.Swap(false) || c.index < before {
+	if disrupted && len(c.live) > 0 {
 		c.graceEnds = time.Now().Add(c.grace)
 		c.unseen = make(map[string]bool, len(c.live))
 		for id := range c.live {
@@ -99,24 +100,28 @@ func (c *catalog) Read(ctx context.Context) (map[string]registry.Instance, error
 	return live, nil
 }
 
-// fetch brings c.listed up to date.
-func (c *catalog) fetch(ctx context.Context) error {
-	if c.listed != nil && !c.disrupted.Load() {
-		if meta, err := c.askIndex(query(ctx)); err != nil || meta.LastIndex == c.index && !c.disrupted.Load() {
-			return err
+// fetch brings c.listed up to date, and reports whether Consul may have lost data since the last time.
+func (c *catalog) fetch(ctx context.Context) (disrupted bool, err error) {
+	if c.listed != nil {
+		meta, err := c.askIndex(query(ctx))
+		if err != nil || meta.LastIndex == c.index && !c.disrupted.Load() && c.dialer.epoch.Load() == c.epoch {
+			return false, err
 		}
 	}
+	disrupted = c.disrupted.Swap(false)
 	entries, meta, err := c.client.Health().Service(c.name, "", false, query(ctx))
 	if err != nil {
-		return err
+		return false, err
 	}
+	epoch := c.dialer.epoch.Load()
 	if len(entries) == 0 && (c.listed == nil || len(c.listed) > 0) {
 		if err := c.checkMayRead(ctx); err != nil {
-			return err
+			return false, err
 		}
 	}
-	c.index, c.listed = meta.LastIndex, c.parse(entries)
-	return nil
+	disrupted = disrupted || c.disrupted.Load() || epoch != c.epoch || meta.LastIndex < c.index
+	c.index, c.epoch, c.listed = meta.LastIndex, epoch, c.parse(entries)
+	return disrupted, nil
 }
 
 func (c *catalog) parse(entries []*api.ServiceEntry) listing {

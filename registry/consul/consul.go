@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -48,6 +47,7 @@ type Config struct {
 type Registry struct {
 	client    *api.Client
 	transport *http.Transport
+	dialer    dialer
 	users     feed.Shared
 	location  string
 	name      string
@@ -83,6 +83,7 @@ func (r *Registry) connect(cfg Config) error {
 		conf.Token, conf.TokenFile = cfg.Token, ""
 	}
 	r.transport = conf.Transport
+	r.transport.DialContext = r.dialer.dial
 	r.transport.MaxConnsPerHost, r.transport.MaxIdleConnsPerHost = maxConnections, maxConnections
 	if cfg.TLS != nil {
 		conf.Scheme, r.transport.TLSClientConfig = "https", cfg.TLS.Clone()
@@ -90,10 +91,7 @@ func (r *Registry) connect(cfg Config) error {
 	// Left to the client, a socket would get a transport of its own, without the limits above.
 	socket, local := strings.CutPrefix(conf.Address, "unix://")
 	if local {
-		conf.Address = "localhost"
-		r.transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", socket)
-		}
+		conf.Address, r.dialer.socket = "localhost", socket
 	}
 	var err error
 	if conf.HttpClient, err = api.NewHttpClient(r.transport, conf.TLSConfig); err != nil {

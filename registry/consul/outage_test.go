@@ -3,6 +3,7 @@ package consul
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -164,4 +165,48 @@ func TestIndexThatGoesBackIsADisruption(t *testing.T) {
 	if !rounds[1].disrupted || asked[2] >= 1000 || !rounds[2].changed {
 		t.Errorf("asked for %v, and got %+v", asked, rounds)
 	}
+}
+
+// No request fails, and the same steps tend to bring the new Consul to the same index as the old.
+func TestRestartBetweenTwoQueriesIsNoticed(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	provider := open(t, Config{Address: server.Addr, TTL: time.Hour})
+	c := &catalog{Registry: open(t, Config{Address: server.Addr})}
+	abandon(t, provider, wt.Instance("old"))
+	_, err := c.Read(t.Context())
+	check(t, err)
+
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var rounds []round
+	c.block(ctx, c.askIndex, func(r round) {
+		if rounds = append(rounds, r); len(rounds) == 2 {
+			stop()
+			return
+		}
+		server.Restart()
+		abandon(t, provider, wt.Instance("new"))
+	})
+	if !rounds[1].disrupted {
+		t.Errorf("rounds: %+v", rounds)
+	}
+	live, err := c.Read(t.Context())
+	check(t, err)
+	if got := slices.Sorted(maps.Keys(live)); !slices.Equal(got, []string{"new", "old"}) {
+		t.Errorf("live: %q", got)
+	}
+}
+
+func TestHealthyConsulGivesNoGrace(t *testing.T) {
+	t.Parallel()
+	c := &catalog{Registry: open(t, Config{Address: testenv.Consul(t).Addr})}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	c.block(ctx, c.askIndex, func(r round) {
+		if r.disrupted && r.err == nil {
+			t.Error("making the first connection counts as a disruption")
+		}
+		stop()
+	})
 }
