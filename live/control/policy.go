@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/seawall/seawall/strategy"
+)
+
+// PolicyKeys returns the name of every policy key.
+func PolicyKeys() []string {
+	var keys []string
+	for _, origin := range (strategy.Layers{}).Explain() {
+		keys = append(keys, origin.Key)
+	}
+	return keys
+}
+
+// filterKeys returns the keys of s that keep approves.
+func filterKeys(s strategy.Settings, keep func(key, value string) bool) strategy.Settings {
+	for _, key := range PolicyKeys() {
+		if value, ok := s.Get(key); ok && !keep(key, value) {
+			s, _ = s.Without(key) // it fails only for an unknown key
+		}
+	}
+	return s
+}
+
+// Explanation is a method's policy as far as operators and providers decide it. A consumer's own
+// contract and options, which only it knows, go between the provider's layer and the overrides.
+type Explanation struct {
+	Method   string            `json:"method"`
+	App      string            `json:"app"`
+	Values   []strategy.Origin `json:"values"`
+	Expires  time.Time         `json:"expires,omitzero"` // when an override next lapses
+	Warnings []string          `json:"warnings"`
+}
+
+// Explain returns each value of a method's policy for an App, and its layer. If no provider answers, it
+// leaves out theirs and warns.
+func (e *Editor) Explain(ctx context.Context, app, method string) (*Explanation, error) {
+	x := &Explanation{Method: method, App: app, Warnings: []string{}}
+	var layers strategy.Layers
+	sources := map[string]*strategy.Level{app: &layers.AppOverride}
+	sources[""] = &layers.Override
+	for name, level := range sources {
+		doc, err := e.Read(ctx, name)
+		if err == nil {
+			err = doc.Err()
+		}
+		if err != nil {
+			return nil, err
+		}
+		var expires time.Time
+		if *level, expires = doc.Rules.Override(method, time.Now()); !expires.IsZero() && (x.Expires.IsZero() || expires.Before(x.Expires)) {
+			x.Expires = expires
+		}
+	}
+	if e.Providers != nil {
+		service, name, _ := strings.Cut(method, "/")
+		if described, err := e.Providers.Describe(ctx, service); err != nil {
+			x.Warnings = append(x.Warnings, "the provider's layer is missing, and so are overrides that need a readonly or idempotent method: "+err.Error())
+		} else {
+			m, err := FindMethod(described, name)
+			if err != nil {
+				return nil, err
+			}
+			layers.Shape, layers.Published, layers.Seen = m.Shape(), m.Published(), true
+		}
+	}
+	x.Values = layers.Explain()
+	return x, nil
+}
