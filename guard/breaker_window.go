@@ -18,14 +18,14 @@ const (
 // count, so one compare-and-swap both recycles a bucket and counts in it.
 type tickRing [windowTicks]atomic.Uint64
 
-// add counts one event, and reports whether another processor got in its way.
-func (r *tickRing) add(tick uint32) (contended bool) {
+// add counts n events, and reports whether another processor got in its way.
+func (r *tickRing) add(tick uint32, n uint64) (contended bool) {
 	bucket := &r[tick%windowTicks]
 	for ; ; contended = true {
 		old := bucket.Load()
-		next := old + 1
+		next := old + n
 		if uint32(old>>countBits) != tick {
-			next = uint64(tick)<<countBits | 1
+			next = uint64(tick)<<countBits | n
 		}
 		if bucket.CompareAndSwap(old, next) {
 			return contended
@@ -68,12 +68,12 @@ func newOutcomeWindow(p phase, span time.Duration) *outcomeWindow {
 func (w *outcomeWindow) record(now clock.Time, failed bool, cfg *strategy.Breaker) bool {
 	tick := uint32(now / w.tick)
 	if failed {
-		w.failures.add(tick)
+		w.failures.add(tick, 1)
 		return w.exceeded(tick, cfg)
 	}
 	if s := w.striped.Load(); s != nil {
-		s.rings[int(s.picker.Pick())&(len(s.rings)-1)].add(tick)
-	} else if w.successes.add(tick) {
+		s.rings[int(s.picker.Pick())&(len(s.rings)-1)].add(tick, 1)
+	} else if w.successes.add(tick, 1) {
 		w.striped.CompareAndSwap(nil, &stripedRings{rings: make([]tickRing, stripe.Count())})
 	}
 	return w.armed.Load() && w.exceeded(tick, cfg)

@@ -170,6 +170,9 @@ func (c *clause) pooled() bool {
 	return c.rule.Shared || c.rule.When != "" || !c.rule.Overload.IsZero()
 }
 
+// pins reports whether a call must keep its gate from eviction until it ends.
+func (c *clause) pins() bool { return c.sort == slotsClause || c.sort == breakerClause }
+
 // capsResource reports whether the clause limits exactly a resource's calls in flight.
 func (c *clause) capsResource() bool {
 	return c.sort == slotsClause && !c.observes() && !c.pooled() && !c.perCall() && c.rule.From == "" && c.rule.Entry == ""

@@ -14,8 +14,14 @@ import (
 type claim struct {
 	terms
 	gate   gate             // nil once an observing rule would have refused
-	pin    *hot.Entry[gate] // nil if the plan holds the gate
+	home   *hot.Entry[gate] // the gate's place in its table; nil if the plan holds the gate
 	ticket ticket
+}
+
+func (c *claim) letGo() {
+	if c.home != nil && c.pins() {
+		c.home.Unpin()
+	}
 }
 
 // Enter asks whether a call may start, and waits if a rule queues it. The error is a [*Refusal];
@@ -31,7 +37,6 @@ func (g *Guard) enter(ctx context.Context, r *Request, e *Entry) error {
 	res := g.resource(r.Resource, r.Kind, key, now)
 	p := g.planFor(res, r, key, now)
 	e.resource, e.plan, e.name, e.start = res, p, r.Resource, now
-	e.counts = res.stripe(g.picker.Pick())
 	if p.isEntryPoint {
 		e.name = r.fullName()
 	}
@@ -41,16 +46,30 @@ func (g *Guard) enter(ctx context.Context, r *Request, e *Entry) error {
 	if p.hasPolicy {
 		e.ctx, e.stillborn = ctx, ctx.Err() != nil
 	}
+	res.tick(now)
+	if p.prepaid != nil && e.board() {
+		return nil
+	}
+	return g.enterByGates(ctx, r, key, e)
+}
+
+func (g *Guard) enterByGates(ctx context.Context, r *Request, key uint64, e *Entry) error {
+	p := e.plan
 	g.claim(ctx, r, key, e, p.steps)
 	if p.byCaller != nil {
 		g.claim(ctx, r, key, e, p.stepsFrom(e.caller.name))
 		e.sortClaims()
 	}
-	res.tick(now)
 	if refusal := e.admit(ctx); refusal != nil {
 		refusal.Resource = r.Resource
 		*e = Entry{}
 		return refusal
+	}
+	if e.lane == nil {
+		e.counts = e.resource.stripe(g.picker.Pick())
+		if r.Kind != RPCClient { // whose own breaker may yet refuse the call
+			e.counts.passed.Add(1)
+		}
 	}
 	return nil
 }
@@ -58,10 +77,10 @@ func (g *Guard) enter(ctx context.Context, r *Request, e *Entry) error {
 // claim adds to e the gates of those steps that apply to the call.
 func (g *Guard) claim(ctx context.Context, r *Request, key uint64, e *Entry, steps []step) {
 	for i := range steps {
-		s := &steps[i]
-		c := claim{terms: terms{s.clause, s.slots}, gate: s.gate}
-		if !s.varies || g.locate(ctx, r, key, e, &c) {
-			e.addClaim(c)
+		s, c := &steps[i], e.addClaim()
+		c.clause, c.limit, c.gate = s.clause, s.slots, s.gate
+		if s.varies && !g.locate(ctx, r, key, e, c) {
+			e.dropLastClaim()
 		}
 	}
 }
@@ -85,8 +104,8 @@ func (g *Guard) locate(ctx context.Context, r *Request, key uint64, e *Entry, c 
 	if !rule.Per.IsZero() && !c.fit(&who, c.attribute(ctx, r, e.caller)) {
 		return false
 	}
-	c.pin = g.pin(c.clause, &who, e.start)
-	c.gate = c.pin.State
+	c.home = g.find(c.clause, &who, e.start, c.pins())
+	c.gate = c.home.State
 	return true
 }
 
@@ -136,13 +155,18 @@ func (c *claim) fit(who *subject, value string) bool {
 // only a lost race has anything to give back.
 func (e *Entry) admit(ctx context.Context) *Refusal {
 	claims, p, res := e.claims(), e.plan, e.resource
+	e.lanesSeen = res.lanes.version.Load()
 	for i := range claims {
 		c := &claims[i]
-		if wait, ok := c.gate.check(e.start, c.terms); !ok && !e.overlook(c) {
+		wait, ok := c.gate.check(e.start, c.terms)
+		for !ok && e.reclaim() {
+			wait, ok = c.gate.check(e.start, c.terms)
+		}
+		if !ok && !e.overlook(c) {
 			return e.refuse(c, wait, 0)
 		}
 	}
-	if p.capped != nil && len(claims) > 0 && res.inFlight.held.Load() >= p.capacity {
+	if p.capped != nil && len(claims) > 0 && res.full(p.capacity) {
 		return e.refuse(&claim{terms: terms{clause: p.capped}}, 0, 0)
 	}
 	for i := range claims {
@@ -150,19 +174,16 @@ func (e *Entry) admit(ctx context.Context) *Refusal {
 			return refusal
 		}
 	}
-	if !res.enter(p.capacity) {
+	if boarded := p.prepaid == nil && e.board(); !boarded && !res.enter(p.capacity) {
 		return e.refuse(&claim{terms: terms{clause: p.capped}}, 0, len(claims))
 	}
 	for _, w := range p.watchers {
 		w.otherStarted(e.start)
 	}
 	for i := range claims {
-		if c := &claims[i]; c.pin != nil && c.gate != nil {
-			c.pin.Passed.Add(1)
+		if c := &claims[i]; c.home != nil && c.gate != nil {
+			c.home.Passed.Add(1)
 		}
-	}
-	if res.kind != RPCClient { // whose own breaker may yet refuse the call
-		e.counts.passed.Add(1)
 	}
 	return nil
 }
@@ -174,7 +195,10 @@ func (e *Entry) take(ctx context.Context, c *claim, n int) *Refusal {
 	}
 	var wait time.Duration
 	var ok bool
-	if c.ticket, wait, ok = c.gate.take(ctx, e.start, c.terms); !ok && !e.overlook(c) {
+	for again := true; again; again = !ok && e.reclaim() {
+		c.ticket, wait, ok = c.gate.take(ctx, e.start, c.terms)
+	}
+	if !ok && !e.overlook(c) {
 		return e.refuse(c, wait, n)
 	}
 	if c.sort > clusterClause {
@@ -189,6 +213,9 @@ func (e *Entry) take(ctx context.Context, c *claim, n int) *Refusal {
 	e.resource.tick(e.start)
 	return nil
 }
+
+// reclaim reports whether a gate that refused may have more now, because lanes gave tokens back.
+func (e *Entry) reclaim() bool { return e.plan.prepaid != nil && e.resource.reclaim(&e.lanesSeen) }
 
 // overlook lets a call past a gate that refused it, if the rule only observes.
 func (e *Entry) overlook(c *claim) bool {
@@ -207,16 +234,14 @@ func (e *Entry) refuse(by *claim, retryAfter time.Duration, taken int) *Refusal 
 		if i < taken && c.gate != nil {
 			c.gate.undo(c.ticket, c.terms)
 		}
-		if c.pin != nil {
-			c.pin.Unpin()
-		}
+		c.letGo()
 	}
 	return &Refusal{Rule: by.id, Reply: by.reply, RetryAfter: max(0, retryAfter), cause: by.cause}
 }
 
 func (e *Entry) countRefusal(by *claim) {
 	e.resource.refused(reason{by.id, by.observes()})
-	if by.pin != nil {
-		by.pin.Refused.Add(1)
+	if by.home != nil {
+		by.home.Refused.Add(1)
 	}
 }

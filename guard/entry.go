@@ -28,6 +28,12 @@ type Entry struct {
 	ctx    context.Context    // the caller's; set only under a policy
 	cancel context.CancelFunc // of the last attempt's timeout
 
+	lane       *lane // nil unless the call started in one
+	laneWord   uint64
+	lanesSeen  uint64
+	laneIndex  uint8
+	renewsLane bool // it found its lane used up
+
 	degraded  bool
 	stillborn bool // ctx had ended before the call began
 	timedOut  bool // the last attempt outlasted the policy's timeout
@@ -45,16 +51,25 @@ func (e *Entry) claims() []claim {
 	return e.inline[:e.n]
 }
 
-func (e *Entry) addClaim(c claim) {
-	if e.n < inlineClaims {
-		e.inline[e.n] = c
+// addClaim returns the place of a new claim.
+func (e *Entry) addClaim() *claim {
+	if e.spilled == nil && e.n < inlineClaims {
 		e.n++
-		return
+		return &e.inline[e.n-1]
 	}
 	if e.spilled == nil {
 		e.spilled = append(make([]claim, 0, 2*inlineClaims), e.inline[:]...)
 	}
-	e.spilled = append(e.spilled, c)
+	e.spilled = append(e.spilled, claim{})
+	return &e.spilled[len(e.spilled)-1]
+}
+
+func (e *Entry) dropLastClaim() {
+	if e.spilled != nil {
+		e.spilled = e.spilled[:len(e.spilled)-1]
+	} else {
+		e.n--
+	}
 }
 
 func (e *Entry) sortClaims() {
@@ -64,9 +79,13 @@ func (e *Entry) sortClaims() {
 // Context marks ctx as under this call, for the `entry` and `from` rules of calls made within it.
 // It returns ctx itself when no rule needs that.
 func (e *Entry) Context(ctx context.Context) context.Context {
-	if e.resource == nil {
+	if e.resource == nil || !e.plan.isEntryPoint && e.caller.name == "" {
 		return ctx
 	}
+	return e.mark(ctx)
+}
+
+func (e *Entry) mark(ctx context.Context) context.Context {
 	if e.plan.isEntryPoint {
 		ctx = context.WithValue(ctx, entryKey{}, &entryPoint{e.name, entryPointOf(ctx)})
 	}
@@ -90,15 +109,22 @@ func (e *Entry) Finish(err error) {
 	if res == nil {
 		return
 	}
-	e.resource = nil
 	now := clock.Now()
 	end := ending{now: now, latency: cmp.Or(e.answered, now).Sub(e.start)}
 	res.tick(now)
-	if err == nil && !e.timedOut {
-		e.count(res, end.latency)
-	} else {
+	succeeded := err == nil && !e.timedOut
+	var slotInLane bool
+	switch {
+	case e.lane != nil && e.alight(succeeded, end.latency):
+		slotInLane = true
+	case succeeded && !e.plan.prepaid.slow(end.latency):
+		busy := e.count(res, end.latency)
+		slotInLane = (busy || e.renewsLane) && e.openLane(now)
+	default:
+		res.recall() // a breaker must know of every success before it weighs a failure
 		e.judge(res, err, &end)
 	}
+	e.resource = nil
 	if e.degraded {
 		e.counts.degraded.Add(1)
 	}
@@ -108,14 +134,14 @@ func (e *Entry) Finish(err error) {
 		if c.gate != nil {
 			c.gate.finish(c.ticket, c.terms, end)
 		}
-		if c.pin != nil {
-			c.pin.Unpin()
-		}
+		c.letGo()
 	}
 	for _, w := range e.plan.watchers {
 		w.otherFinished()
 	}
-	res.inFlight.Release()
+	if !slotInLane {
+		res.inFlight.Release()
+	}
 	if e.cancel != nil {
 		e.cancel()
 	}
@@ -139,17 +165,17 @@ func (e *Entry) judge(res *resource, err error, end *ending) {
 		end.outcome = Ignored
 	case e.timedOut:
 		end.outcome = Failure
-	case !code.IsAnswer():
+	case err != nil && !code.IsAnswer():
 		end.outcome = Failure
 		end.impatient = e.ctx != nil && errors.Is(e.ctx.Err(), context.DeadlineExceeded)
 	}
 }
 
-func (e *Entry) count(res *resource, latency time.Duration) {
+func (e *Entry) count(res *resource, latency time.Duration) (busy bool) {
 	if res.kind == RPCClient {
 		e.counts.passed.Add(1)
 	}
-	e.counts.observe(latency)
+	return e.counts.observe(latency)
 }
 
 // refuser names what refused a call further in, or returns "".

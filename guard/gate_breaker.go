@@ -35,10 +35,23 @@ func (b *breakerGate) undo(pass ticket, t terms) {
 	b.breaker.Done(Pass{phase(pass)}, clock.Now(), Ignored, &t.policy.Breaker)
 }
 
+func (c *clause) slow(latency time.Duration) bool {
+	return c.policy.Breaker.Slow > 0 && latency > c.policy.Breaker.Slow
+}
+
+// succeededMany books n successes between two times, which are at most a tick of the window apart.
+func (b *breakerGate) succeededMany(pass Pass, t terms, n int64, from, until clock.Time) {
+	now, cfg := clock.Now(), &t.policy.Breaker
+	b.succeeded.Store(max(b.succeeded.Load(), int64(min(now, until))))
+	if w := b.breaker.windowFor(pass.phase, cfg); w.phase == pass.phase && now/w.tick-from/w.tick < windowTicks {
+		w.successes.add(uint32(from/w.tick), uint64(n))
+	}
+}
+
 func (b *breakerGate) finish(pass ticket, t terms, e ending) {
 	cfg, succeeded := &t.policy.Breaker, clock.Time(b.succeeded.Load())
 	switch {
-	case cfg.Slow > 0 && e.latency > cfg.Slow:
+	case t.slow(e.latency):
 		e.outcome = Failure
 	case e.impatient && e.now.Sub(succeeded) < e.latency:
 		e.outcome = Ignored // others got answers meanwhile

@@ -20,6 +20,7 @@ type plan struct {
 	steps    []step
 	byCaller map[string][]step // the steps of rules with `from`, under the name or FromOthers
 	watchers []*whenGate
+	prepaid  *prepaid // nil unless a lane can stand for all steps
 
 	// Plain concurrency rules limit the resource's own count, which also holds calls older than they.
 	capacity int64
@@ -99,11 +100,14 @@ func (g *Guard) newPlan(set *ruleSet, r *Request, key uint64, now clock.Time, us
 			s.gate = g.onlyGate(c, now)
 		case use == planToKeep:
 			who := subjectOf(c, r, key)
-			s.pin = g.pin(c, &who, now)
+			s.pin = g.find(c, &who, now, true)
 			s.gate = s.pin.State
 		}
 		s.varies = s.gate == nil || c.rule.Entry != ""
 		p.add(s)
+	}
+	if use == planToKeep {
+		p.prepaid = prepaidOf(p)
 	}
 	return p
 }

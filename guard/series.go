@@ -24,9 +24,10 @@ type counters struct {
 	latency                               [latencyBuckets]atomic.Uint32
 }
 
-func (c *counters) observe(latency time.Duration) {
+// observe counts a latency, and reports whether such calls are quick and many enough for a lane.
+func (c *counters) observe(latency time.Duration) bool {
 	c.nanoseconds.Add(int64(latency))
-	c.latency[bucketOf(latency)].Add(1)
+	return c.latency[bucketOf(latency)].Add(1)%laneAfter == 0 && latency < laneLatency
 }
 
 type reason struct {
@@ -40,6 +41,7 @@ type series struct {
 	ends    atomic.Int64 // the clock.Time at which the current second does
 	reasons atomic.Pointer[map[reason]*atomic.Int64]
 	stripes [stripe.Max]atomic.Pointer[counters]
+	lanes   lanes
 
 	// Every call writes these, so they stay off the lines that calls only read.
 	_        [cacheLine]byte
@@ -70,11 +72,28 @@ func (s *series) stripe(n uint8) *counters {
 
 // enter counts a call as in flight, unless capacity calls are.
 func (s *series) enter(capacity int64) bool {
+	seen := s.lanes.version.Load()
 	n := s.inFlight.acquire(capacity)
+	for n == 0 && s.reclaim(&seen) {
+		n = s.inFlight.acquire(capacity)
+	}
+	for n > s.peak.Load() && s.reclaim(&seen) {
+		n = s.inFlight.held.Load()
+	}
 	for peak := s.peak.Load(); n > peak && !s.peak.CompareAndSwap(peak, n); {
 		peak = s.peak.Load()
 	}
 	return n > 0
+}
+
+// full reports whether capacity calls are in flight.
+func (s *series) full(capacity int64) bool {
+	for seen := s.lanes.version.Load(); s.inFlight.held.Load() >= capacity; {
+		if !s.reclaim(&seen) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *series) refused(why reason) {
@@ -144,6 +163,7 @@ func (s *series) begin(wall time.Time) {
 
 // drain moves the atomics into the current second.
 func (s *series) drain() {
+	s.closeLanes()
 	var fresh Counts
 	var latency [latencyBuckets]int64
 	var nanoseconds int64

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash/maphash"
+	"math/bits"
 
 	"github.com/seawall/seawall/guard/internal/hot"
 	"github.com/seawall/seawall/guard/internal/lease"
@@ -29,19 +30,24 @@ func subjectOf(c *clause, r *Request, key uint64) subject {
 	return subject{resource: r.Resource, kind: r.Kind, key: key, rate: c.rate}
 }
 
-// pin finds or makes a subject's gate in the clause's bounded table.
-func (g *Guard) pin(c *clause, s *subject, now clock.Time) *hot.Entry[gate] {
+// find returns or makes a subject's gate in the clause's bounded table.
+func (g *Guard) find(c *clause, s *subject, now clock.Time, pin bool) *hot.Entry[gate] {
 	key := s.key
 	if c.perCall() {
 		// The rate is in the key so that a value whose exception changes starts afresh.
-		key = maphash.Comparable(g.seed, [...]uint64{
-			key, maphash.String(g.seed, s.caller), maphash.String(g.seed, s.value), uint64(s.rate.Count), uint64(s.rate.Period),
-		})
+		key = mix(mix(key, uint64(s.rate.Count)), uint64(s.rate.Period))
+		if s.caller != "" {
+			key = mix(key, maphash.String(g.seed, s.caller))
+		}
+		key = mix(key, maphash.String(g.seed, s.value))
 	}
-	return c.state.gates.Pin(key, now, func() hot.Content[gate] {
+	return c.state.gates.Get(key, now, pin, func() hot.Content[gate] {
 		return hot.Content[gate]{State: g.newGate(c, s, now), Label: s.label(c), Keep: c.keep(s.rate)}
 	})
 }
+
+// mix adds a word to a hash. No one can aim for a collision, as the words that callers choose are seeded hashes.
+func mix(hash, word uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ word }
 
 // onlyGate returns the gate of a pooled clause that is not per call.
 func (g *Guard) onlyGate(c *clause, now clock.Time) gate {

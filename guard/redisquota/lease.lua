@@ -1,4 +1,4 @@
--- A sliding window of batches, the same as a single node keeps: a batch of count/20+1 tokens opens
+-- A sliding window of batches, like the one a single node keeps: a batch of count/20+1 tokens opens
 -- only when the last is used up and those of the last period leave room. Times are microseconds.
 local count, period, want, fade = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local time = redis.call('TIME')

@@ -14,6 +14,10 @@ const (
 	// Capacity is how many values a table holds, unless more than that are pinned.
 	Capacity = 1 << 16
 	shards   = 16
+	// An entry with this many hits is found without a lock, which is taken only this often to keep it fresh.
+	frontAfter = 16
+	frontGrain = 10 * time.Millisecond
+	frontSize  = 1 << 12
 	// An eviction picks the coldest of this many entries.
 	samples = 8
 	// Passed and refused calls are counted over the last one to two of these.
@@ -32,22 +36,26 @@ type Entry[V any] struct {
 	Content[V]
 	Passed, Refused atomic.Int64 // in this generation
 
-	pins atomic.Int32
+	key   uint64
+	pins  atomic.Int32
+	fresh atomic.Int64 // the clock.Time until which a call need not take the lock
 
 	// Guarded by the shard's lock.
-	key                   uint64
 	used                  clock.Time
 	hits                  int64 // since it was last idle
 	wasPassed, wasRefused int64 // in the generation before
 }
 
-// Unpin undoes one Pin.
+// Unpin undoes one Get that pinned.
 func (e *Entry[V]) Unpin() { e.pins.Add(-1) }
 
 // Table maps hashes of values to entries. When full, it evicts first what no longer matters, then
 // what was called least, then what is newest: so cold values displace only one another.
 // The zero value is empty.
-type Table[V any] struct{ shards [shards]shard[V] }
+type Table[V any] struct {
+	front  atomic.Pointer[[frontSize]atomic.Pointer[Entry[V]]] // of hot entries
+	shards [shards]shard[V]
+}
 
 type shard[V any] struct {
 	mu      sync.Mutex
@@ -55,8 +63,13 @@ type shard[V any] struct {
 	entries []*Entry[V]
 }
 
-// Pin returns the entry for a key, made with create if there is none, and counts a call to it.
-func (t *Table[V]) Pin(key uint64, now clock.Time, create func() Content[V]) *Entry[V] {
+// Get returns the entry for a key, made with create if there is none, and counts a call to it.
+func (t *Table[V]) Get(key uint64, now clock.Time, pin bool, create func() Content[V]) *Entry[V] {
+	if front := t.front.Load(); front != nil && !pin {
+		if e := front[key%frontSize].Load(); e != nil && e.key == key && int64(now) < e.fresh.Load() {
+			return e
+		}
+	}
 	s := &t.shards[key%shards]
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,11 +79,27 @@ func (t *Table[V]) Pin(key uint64, now clock.Time, create func() Content[V]) *En
 		s.insert(e, now)
 	}
 	e.touch(now, 1)
-	e.pins.Add(1)
+	if pin {
+		e.pins.Add(1)
+	} else if e.hits >= frontAfter {
+		t.promote(e, now)
+	}
 	return e
 }
 
-// Retire unpins an entry that served many calls under one Pin, and ranks it as hot.
+func (t *Table[V]) promote(e *Entry[V], now clock.Time) {
+	if t.front.Load() == nil {
+		t.front.CompareAndSwap(nil, new([frontSize]atomic.Pointer[Entry[V]]))
+	}
+	// An entry whose place is held by another that is fresh goes without, or the two would take turns.
+	place := &t.front.Load()[e.key%frontSize]
+	if holder := place.Load(); holder == nil || int64(now) >= holder.fresh.Load() {
+		e.fresh.Store(int64(now.Add(frontGrain)))
+		place.Store(e)
+	}
+}
+
+// Retire unpins an entry that served many calls under one pin, and ranks it as hot.
 func (t *Table[V]) Retire(e *Entry[V], now clock.Time) {
 	s := &t.shards[e.key%shards]
 	s.mu.Lock()
@@ -113,7 +142,7 @@ func (e *Entry[V]) touch(now clock.Time, hits int64) {
 	e.hits += hits
 }
 
-func (e *Entry[V]) matters(now clock.Time) bool { return now.Sub(e.used) < e.Keep }
+func (e *Entry[V]) matters(now clock.Time) bool { return now.Sub(e.used)-frontGrain < e.Keep }
 
 func (e *Entry[V]) colder(than *Entry[V], now clock.Time) bool {
 	switch {
@@ -131,6 +160,7 @@ func (s *shard[V]) insert(e *Entry[V], now clock.Time) {
 		s.byKey = make(map[uint64]*Entry[V])
 	}
 	if i := s.victim(now); i >= 0 {
+		s.entries[i].fresh.Store(0)
 		delete(s.byKey, s.entries[i].key)
 		s.entries[i] = e
 	} else {

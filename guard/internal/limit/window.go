@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	batchesPerPeriod = 20
+	batchesPerPeriod = 25
 	// A changing limit can leave many small batches; past this many, the oldest are merged.
 	maxBatches = 32
 )
@@ -21,9 +21,9 @@ type batch struct {
 	size   int64
 }
 
-// Window admits count calls in each period. It issues tokens in batches of count/20+1, and opens a
+// Window admits count calls in each period. It issues tokens in batches of count/25+1, and opens a
 // batch only when the last is used up and the batches of the last period leave room. So a stretch
-// of one period admits count calls plus the leftover of one batch, which is at most 5%.
+// of one period admits count calls plus the leftover of one batch, which is at most 4%.
 //
 // The limit is an argument, and may change between calls. The zero value is unused.
 type Window struct {
@@ -89,6 +89,15 @@ func (w *Window) Refund() {
 	}
 }
 
+// Spare returns how many tokens may be withdrawn at a time, in all, for a period to stay within 5%.
+func Spare(count int64) int64 { return count / 100 }
+
+// Withdraw takes n tokens to be spent later, if the open batch has that many.
+func (w *Window) Withdraw(n int64) bool { return subtract(&w.left, n) }
+
+// Deposit returns withdrawn tokens that were not spent.
+func (w *Window) Deposit(n int64) { w.left.Add(n) }
+
 // Reopen makes Check hopeful again, for when the limit has risen.
 func (w *Window) Reopen() { w.closed.Store(0) }
 
@@ -114,13 +123,15 @@ func (w *Window) open(b batch) {
 }
 
 // Decrement takes one from n if it is positive.
-func Decrement(n *atomic.Int64) bool {
+func Decrement(n *atomic.Int64) bool { return subtract(n, 1) }
+
+func subtract(from *atomic.Int64, n int64) bool {
 	for {
-		have := n.Load()
-		if have <= 0 {
+		have := from.Load()
+		if have < n {
 			return false
 		}
-		if n.CompareAndSwap(have, have-1) {
+		if from.CompareAndSwap(have, have-n) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Max bounds the memory of a striped counter. It is a power of two.
@@ -17,6 +18,14 @@ func Count() int {
 		n *= 2
 	}
 	return n
+}
+
+// OfGoroutine returns a number below Max that seldom changes for a goroutine that calls from one
+// place, at a tenth of the cost of a Picker. Another salt parts two goroutines that share a number.
+func OfGoroutine(salt uint32) uint8 {
+	var marker byte
+	stack := uint64(uintptr(unsafe.Pointer(&marker))) >> 10 // only hashed, never followed
+	return uint8(stack * (0x9e3779b97f4a7c15 + uint64(salt)*0x632be59bd9b4e01a) >> 56 / (256 / Max))
 }
 
 // Picker gives each processor a number that seldom changes. The zero value works.
