@@ -150,7 +150,7 @@ func (s *Server) begin() (err error) {
 }
 
 func (s *Server) announce(ctx context.Context) (withdraw func(), err error) {
-	if s.config.Registry == nil || len(s.services) == 0 {
+	if s.config.Registry == nil {
 		return func() {}, nil
 	}
 	leave, err := s.config.Registry.Announce(ctx, registry.Instance{
