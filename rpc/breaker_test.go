@@ -1,0 +1,142 @@
+package rpc_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/seawall/seawall/rpc"
+	"github.com/seawall/seawall/rpc/internal/shop"
+	"github.com/seawall/seawall/rpc/rpctest"
+	"github.com/seawall/seawall/status"
+)
+
+func (w *world) openBreaker(users shop.Users) {
+	w.Helper()
+	w.failAll()
+	for range 20 {
+		says(w, users.Rename(w.ctx, 1, ""), "database")
+	}
+	is(w, users.Rename(w.ctx, 1, ""), status.ErrBreakerOpen)
+	w.each((*rpctest.Provider).Heal)
+}
+
+func TestTheBreakerLetsOneProbeThroughAndCloses(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		users := w.users(1, "*", "")
+		w.openBreaker(users)
+		must(users.Get(w.ctx, 1)) // each method has its own
+		w.slowAll(time.Millisecond)
+		time.Sleep(time.Second)
+		before := w.calls()
+		together(100, func(int) { _ = users.Rename(w.ctx, 1, "") })
+		equal(w, "probes", w.calls()-before, 1)
+		equal(w, "breaker", w.status("Rename").Breaker, "closed")
+	})
+}
+
+func TestTheBreakerRecoversWhateverBecomesOfItsProbe(t *testing.T) {
+	for name, probe := range map[string]func(*world, shop.Users){
+		"cancelled": func(w *world, users shop.Users) {
+			w.slowAll(time.Hour)
+			ctx, cancel := context.WithCancel(w.ctx)
+			time.AfterFunc(time.Millisecond, cancel)
+			is(w, users.Rename(ctx, 1, ""), context.Canceled)
+		},
+		"an answer": func(w *world, users shop.Users) {
+			w.providers[0].Fail(shop.ErrNoUser)
+			is(w, users.Rename(w.ctx, 1, ""), shop.ErrNoUser)
+		},
+		"refused by the provider's rule": func(w *world, users shop.Users) {
+			is(w, users.Rename(w.ctx, 0, ""), status.ErrLimited)
+		},
+		"a panic on the consumer": func(w *world, users shop.Users) {
+			defer func() { equal(w, "panic", recover(), "boom") }()
+			_ = users.Rename(rpc.WithMetadata(w.ctx, "panic", "boom"), 1, "")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inEachForm(t, func(w *world) {
+				w.server.Guard = w.guard(`rules: [{resource: shop.Users/Rename, concurrency: 9, per: "arg:1", except: {"0": 0}}]`)
+				w.consumer.AttemptInterceptors = []rpc.Interceptor{func(ctx context.Context, _ rpc.Call, next func(context.Context) error) error {
+					for _, value := range rpc.OutgoingMetadata(ctx) {
+						panic(value)
+					}
+					return next(ctx)
+				}}
+				users := w.users(1, "Rename", "max-concurrent=1")
+				w.openBreaker(users)
+				time.Sleep(time.Second)
+				probe(w, users)
+				w.each((*rpctest.Provider).Heal)
+				is(w, users.Rename(w.ctx, 1, ""), nil)
+			})
+		})
+	}
+}
+
+func TestTheBreakerIgnoresCallersWhoGaveUp(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		users := w.users(1, "*", "")
+		cancelled, cancel := context.WithCancel(w.ctx)
+		cancel()
+		for range 1000 {
+			fails(w, users.Rename(cancelled, 1, ""), status.Canceled, true)
+			fails(w, users.Rename(w.within(-1), 1, ""), status.DeadlineExceeded, true)
+		}
+		is(w, users.Rename(w.ctx, 1, ""), nil)
+	})
+}
+
+func TestTheBreakerIgnoresHurriedCallersWhileOthersSucceed(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.impl.Rename = func(_ context.Context, ms int64, _ string) error {
+			time.Sleep(time.Duration(ms) * time.Millisecond)
+			return nil
+		}
+		users := w.users(1, "*", "")
+		together(100, func(i int) {
+			if i == 0 {
+				is(w, users.Rename(w.ctx, 1, ""), nil)
+			} else {
+				is(w, users.Rename(w.within(5*time.Millisecond), 10, ""), context.DeadlineExceeded)
+			}
+		})
+		equal(w, "breaker", w.status("Rename").Breaker, "closed")
+		time.Sleep(time.Second)
+	})
+}
+
+func TestTheBreakerOpensOnAHangingProviderWhicheverTimerFires(t *testing.T) {
+	for _, c := range []struct {
+		policy   string
+		deadline time.Duration
+	}{{"timeout=10ms", time.Hour}, {"timeout=1h", 10 * time.Millisecond}, {"timeout=1h cache=1s", 10 * time.Millisecond}} {
+		inEachForm(t, func(w *world) {
+			users := w.users(1, "Rename", c.policy)
+			w.slowAll(time.Hour)
+			for range 20 {
+				is(w, users.Rename(w.within(c.deadline), 1, ""), context.DeadlineExceeded)
+			}
+			time.Sleep(time.Millisecond)
+			is(w, users.Rename(w.ctx, 1, ""), status.ErrBreakerOpen)
+		})
+	}
+}
+
+func TestForcedAndSlowBreakers(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.serve(1)
+		fails(w, w.bind(rpc.WithPolicy("*", "breaker=open")).Rename(w.ctx, 1, ""), status.Unavailable, true)
+		slow := w.bind(rpc.WithPolicy("*", "breaker-slow=5ms breaker-volume=2"))
+		w.slowAll(6 * time.Millisecond)
+		for _, want := range []error{nil, nil, status.ErrBreakerOpen} {
+			is(w, slow.Rename(w.ctx, 1, ""), want)
+		}
+		closed := w.bind(rpc.WithPolicy("*", "breaker=closed"))
+		w.failAll()
+		for range 50 {
+			says(w, closed.Rename(w.ctx, 1, ""), "database")
+		}
+	})
+}
