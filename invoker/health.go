@@ -173,7 +173,11 @@ func (m *Method) considerEjecting(r *result, failsOften, staysSlow bool) {
 	var failures, latencies []int64
 	for _, peer := range r.route.connected {
 		if peer.lane != r.lane && peer.link.Usable() && peer.healthy() {
-			failures, latencies = append(failures, int64(peer.failures.Load())), append(latencies, peer.latency.Load())
+			share := int64(peer.failures.Load())
+			if peer.failing.Load() { // it may be only a few calls behind
+				share = wholeShare
+			}
+			failures, latencies = append(failures, share), append(latencies, peer.latency.Load())
 		}
 	}
 	if len(failures) == 0 {

@@ -2,6 +2,7 @@ package rpc_test
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -16,7 +17,7 @@ import (
 )
 
 func (w *world) guard(rules string) *guard.Guard {
-	g := must(guard.New(guard.Config{App: "test", Rules: must(strategy.ParseRules([]byte(rules)))}))
+	g := must(guard.New(guard.Config{App: "test", Logger: slog.New(slog.DiscardHandler), Rules: must(strategy.ParseRules([]byte(rules)))}))
 	w.Cleanup(func() { g.Close() })
 	return g
 }

@@ -108,14 +108,14 @@ func TestProvidersThatAreAllEquallyBadAreNotEjected(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.impl.Rename = func(_ context.Context, draw int64, _ string) error { return handler(float64(draw) / 1000) }
-				users := w.users(3, "*", "breaker=closed")
+				users := w.users(3, "*", "breaker=closed balance=round-robin")
 				random := rand.New(rand.NewPCG(1, 2))
 				draws := make(chan int64, 2000)
 				for range cap(draws) {
 					draws <- random.Int64N(1000)
 				}
 				for i, n := range w.spread(func() { w.load(500, 3*time.Second, func() error { return users.Rename(w.ctx, <-draws, "") }) }) {
-					between(w, fmt.Sprint("calls on ", i), n, 300, 700)
+					between(w, fmt.Sprint("calls on ", i), n, 500, 500)
 				}
 			})
 		})

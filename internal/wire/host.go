@@ -82,16 +82,20 @@ func (h *Host) Serve(listener net.Listener) error {
 			continue
 		}
 		failures = 0
-		s := newSession(h, nc)
-		h.mu.Lock()
-		if h.closed || h.draining {
-			s.shut()
-		} else {
-			h.sessions[s] = struct{}{}
-			go s.greet()
-		}
-		h.mu.Unlock()
+		h.adopt(nc)
 	}
+}
+
+func (h *Host) adopt(nc net.Conn) {
+	s := newSession(h, nc)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed || h.draining {
+		s.shut()
+		return
+	}
+	h.sessions[s] = struct{}{}
+	go s.greet()
 }
 
 func (h *Host) start() (err error) {

@@ -75,9 +75,10 @@ func (s *session) greet() {
 func (s *session) read() {
 	for {
 		err := s.parse()
-		// A backlog is read before any of it starts, since it may hold the cancellations of its own calls.
-		backlog := s.in.cramped && cap(s.in.buf.B) < largestRead && s.sock.readable()
-		if err == nil && !backlog {
+		if err == nil && s.readBacklog() {
+			continue
+		}
+		if err == nil {
 			if lone := s.schedule(); lone != nil {
 				s.baton.drop()
 				s.run(lone, true)
@@ -99,6 +100,17 @@ func (s *session) read() {
 			return
 		}
 	}
+}
+
+// readBacklog reads on after a read that filled a small buffer, and reports whether more came. After
+// a pause the calls' cancellations follow the calls, and should be seen before any of them starts.
+func (s *session) readBacklog() bool {
+	if !s.in.cramped || cap(s.in.buf.B) >= largestRead || s.arrived.head == nil {
+		return false
+	}
+	_ = s.sock.SetReadDeadline(time.Now().Add(batonGrace)) // a closed socket fails the next read too
+	defer func() { _ = s.sock.SetReadDeadline(time.Time{}) }()
+	return s.in.fill() == nil
 }
 
 func (s *session) parse() (err error) {

@@ -1,0 +1,296 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
+)
+
+const (
+	echoMethod = iota
+	bulkyMethod
+	streamMethod
+)
+
+// testHost is a Host whose connections are net.Pipes.
+type testHost struct {
+	Host
+	runs atomic.Int64
+}
+
+func newTestHost(t *testing.T) *testHost {
+	h := new(testHost)
+	h.Config, h.MaxMemory, h.Logger = *testConfig(), 64<<20, slog.New(slog.DiscardHandler)
+	h.Identify = func([]byte, *tls.ConnectionState) (Peer, error) { return Peer{}, nil }
+	h.Methods = []*Method{
+		echoMethod:  {Serve: func(r *Request) (*Buffer, *Fault) { return h.Pool.clone(r.Args()), nil }},
+		bulkyMethod: {Serve: func(*Request) (*Buffer, *Fault) { h.runs.Add(1); return &Buffer{B: make([]byte, 1<<20)}, nil }},
+		streamMethod: {Stream: true, Serve: func(r *Request) (*Buffer, *Fault) {
+			stream := r.Accept()
+			for item, err := stream.Recv(); err == nil && stream.Send(item) == nil; {
+				item, err = stream.Recv()
+			}
+			return nil, nil
+		}},
+	}
+	if err := h.start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(h.Close)
+	return h
+}
+
+func testConfig() *Config { return &Config{MaxMessage: 8 << 20, Pool: new(Pool)} }
+
+// plug returns the consumer's end of a new connection, having read the provider's preface.
+func (h *testHost) plug() net.Conn {
+	near, far := net.Pipe()
+	h.adopt(far)
+	_, _ = io.ReadFull(near, make([]byte, len(magic)+1))
+	return near
+}
+
+// connect returns a working Conn. A net.Pipe holds no bytes, so the preface that plug took is put back.
+func (h *testHost) connect(t *testing.T) *Conn {
+	near := h.plug()
+	c, _, err := Connect(t.Context(), prefixed{near, io.MultiReader(strings.NewReader(preface), near)}, nil, testConfig())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c
+}
+
+type prefixed struct {
+	net.Conn
+	io.Reader
+}
+
+func (p prefixed) Read(b []byte) (int, error) { return p.Reader.Read(b) }
+
+const preface = magic + "\x01"
+
+func opening(frames ...[]byte) []byte {
+	return slices.Concat([]byte(preface), appendFrame(nil, frameHello, 0, nil, nil), slices.Concat(frames...))
+}
+
+func framed(typ frameType, id uint64, payload ...byte) []byte {
+	return appendFrame(nil, typ, id, nil, payload)
+}
+
+func callFrame(id uint64, method byte, body ...byte) []byte {
+	return appendFrame(nil, frameCall, id, []byte{method, 0, 0}, body)
+}
+
+func echo(ctx context.Context, c *Conn, data []byte) ([]byte, *Fault) {
+	reply, fault := c.Call(ctx, &Attempt{Args: data, Now: clock.Now(), Timeout: clock.Now().Add(time.Minute), Deadline: clock.Never})
+	return reply.Bytes(), fault
+}
+
+func (h *testHost) mustServe(t *testing.T) {
+	t.Helper()
+	if got, fault := echo(t.Context(), h.connect(t), []byte("hi")); string(got) != "hi" {
+		t.Errorf("a good connection got %q, %v", got, fault)
+	}
+}
+
+func (h *testHost) mustBeIdle(t *testing.T) {
+	t.Helper()
+	synctest.Wait()
+	if held, open := h.memory.Load(), len(h.snapshot()); held != 0 || open != 0 {
+		t.Errorf("the host still holds %d bytes and %d connections", held, open)
+	}
+}
+
+func malformed() map[string][]byte {
+	return map[string][]byte{
+		"another protocol":     []byte("GET / HTTP/1.1\r\n\r\n"),
+		"another version":      []byte(magic + "\x02"),
+		"a call before hello":  append([]byte(preface), callFrame(1, echoMethod)...),
+		"a huge hello":         append([]byte(preface), framed(frameBegin, 0, binary.AppendUvarint(nil, 1<<30)...)...),
+		"a huge frame":         opening([]byte{byte(frameCall), 0xff, 0xff, 0xff, 0, 0, 0, 0, 0, 0, 0, 1}),
+		"a cut call":           opening(framed(frameCall, 1, 0, 0, 9)),
+		"a stray chunk":        opening(framed(frameChunk, 1, 1)),
+		"too many chunks":      opening(framed(frameBegin, 1, 1), framed(frameChunk, 1, 1, 2)),
+		"too few chunks":       opening(framed(frameBegin, 1, 9), framed(frameChunk, 1, 1), callFrame(1, echoMethod)),
+		"an absurd size":       opening(framed(frameBegin, 1, binary.AppendUvarint(nil, 1<<63)...)),
+		"a repeated id":        opening(callFrame(1, streamMethod), callFrame(1, streamMethod)),
+		"data without credit":  opening(callFrame(1, streamMethod), framed(frameData, 1, make([]byte, firstWindow+1)...)),
+		"an absurd credit":     opening(callFrame(1, streamMethod), framed(frameCredit, 1, binary.AppendUvarint(nil, 1<<62)...)),
+		"a frame of type zero": opening(framed(0, 1)),
+	}
+}
+
+func TestMalformedFramesCloseOnlyTheirConnection(t *testing.T) {
+	for name, input := range malformed() {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				h := newTestHost(t)
+				nc, start := h.plug(), time.Now()
+				go func() { _, _ = nc.Write(input) }()
+				if _, err := io.Copy(io.Discard, nc); err != nil || time.Since(start) > 0 {
+					t.Errorf("the connection ended after %v with %v", time.Since(start), err)
+				}
+				h.mustBeIdle(t)
+				h.mustServe(t)
+			})
+		})
+	}
+}
+
+func TestASilentStrangerIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTestHost(t)
+		h.plug()
+		time.Sleep(handshakeTimeout)
+		h.mustBeIdle(t)
+	})
+}
+
+func TestAConsumerThatStopsReadingDoesNoHarm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTestHost(t)
+		nc := h.plug()
+		go func() {
+			_, err := nc.Write(opening())
+			for id := uint64(1); err == nil; id++ {
+				_, err = nc.Write(callFrame(id, bulkyMethod))
+				time.Sleep(time.Millisecond)
+			}
+		}()
+		time.Sleep(writeStall / 2)
+		if runs := h.runs.Load(); runs > crowded>>20+1 {
+			t.Errorf("%d replies of 1 MiB were made for it", runs)
+		}
+		other := h.connect(t)
+		if _, fault := echo(t.Context(), other, nil); fault != nil {
+			t.Error(fault)
+		}
+		other.Close()
+		time.Sleep(writeStall)
+		h.mustBeIdle(t)
+	})
+}
+
+func TestOneConnectionCannotTakeAllTheMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTestHost(t)
+		greedy, opened := h.connect(t), 0
+		for ; ; opened++ {
+			a := &Attempt{Method: streamMethod, Now: clock.Now(), Timeout: clock.Now().Add(time.Second), Deadline: clock.Never}
+			if _, fault := greedy.Open(t.Context(), a, false); fault != nil {
+				if fault.Kind != Overloaded || !fault.NotRun() {
+					t.Errorf("the refusal is %v, of kind %d", fault, fault.Kind)
+				}
+				break
+			}
+		}
+		if want := int(h.MaxMemory) / 2 / (callOverhead + firstWindow); opened != want {
+			t.Errorf("%d streams opened, want %d", opened, want)
+		}
+		h.mustServe(t)
+	})
+}
+
+func TestSmallMessagesPassALargeOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		var out outbox
+		out.init(newSocket(near), nil, new(Pool), func(error) {})
+		out.send(frameReply, 1, nil, make([]byte, 4<<20), false)
+		synctest.Wait() // the first chunk is being written
+		out.send(frameReply, 2, nil, []byte("small"), false)
+		in, chunksAhead := inbox{from: far, pool: new(Pool)}, 0
+		for f := (frame{}); f.id != 2; {
+			if f, _ = in.next(); f.typ == frameChunk {
+				chunksAhead++
+			} else if f.typ == 0 && in.fill() != nil {
+				t.Fatal("the pipe closed")
+			}
+		}
+		if chunksAhead != 1 {
+			t.Errorf("%d chunks went before the small message", chunksAhead)
+		}
+		_ = far.Close()
+	})
+}
+
+func TestMetadataIsSortedAndIgnoresCase(t *testing.T) {
+	a, b := Metadata("").With("B", "1").With("a", "").With("b", "2"), Metadata("").With("b", "2").With("A", "")
+	if value, _ := a.Get("B"); a != b || value != "2" {
+		t.Errorf("got %q and %q", a, b)
+	}
+	if _, ok := Metadata("\x01a\x7f").Get("a"); ok {
+		t.Error("a cut value was found")
+	}
+}
+
+// FuzzProvider sends a provider any bytes. It must settle its accounts, and go on serving others.
+func FuzzProvider(f *testing.F) {
+	for _, input := range malformed() {
+		if len(input) < 1<<10 {
+			f.Add(input)
+		}
+	}
+	f.Add(opening(framed(frameBegin, 1, 2), framed(frameChunk, 1, 7, 7), callFrame(1, echoMethod), framed(frameCancel, 1, 1), framed(framePing, 0)))
+	f.Add(opening(callFrame(2, streamMethod), framed(frameData, 2, 0, 0, 0, 1, 7), framed(frameCredit, 2, 9), framed(frameEnd, 2)))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		synctest.Test(t, func(t *testing.T) {
+			h := newTestHost(t)
+			nc := h.plug()
+			go func() { _, _ = io.Copy(io.Discard, nc) }()
+			_, _ = nc.Write(input)
+			synctest.Wait()
+			_ = nc.Close()
+			h.mustBeIdle(t)
+			h.mustServe(t)
+		})
+	})
+}
+
+// FuzzConsumer answers a call and a stream with any bytes. Both must end.
+func FuzzConsumer(f *testing.F) {
+	f.Add(framed(frameReply, 1, 7))
+	f.Add(framed(frameFault, 1, Faultf(Limited, 8, "no").encode()...))
+	f.Add(slices.Concat(framed(frameBegin, 1, 2), framed(frameChunk, 1, 7, 7), framed(frameReply, 1), framed(frameGoodbye, 0)))
+	f.Add(slices.Concat(framed(frameCredit, 2, 9), framed(frameData, 2, 0, 0, 0, 1, 7), framed(frameReply, 2)))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		synctest.Test(t, func(t *testing.T) {
+			near, far := net.Pipe()
+			go func() { _, _ = io.Copy(io.Discard, far) }()
+			go func() { _, _ = far.Write(opening()) }()
+			c, _, err := Connect(t.Context(), near, nil, testConfig())
+			if err != nil {
+				t.Fatal(err)
+			}
+			var ended atomic.Int32
+			go func() { _, _ = echo(t.Context(), c, nil); ended.Add(1) }()
+			synctest.Wait()
+			go func() {
+				defer ended.Add(1)
+				stream, fault := c.Open(t.Context(), &Attempt{Now: clock.Now(), Timeout: clock.Now().Add(time.Second), Deadline: clock.Never}, true)
+				for err := error(nil); fault == nil && err == nil; {
+					_, err = stream.Recv()
+				}
+			}()
+			synctest.Wait()
+			_, _ = far.Write(input)
+			_ = far.Close()
+			synctest.Wait()
+			if ended.Load() != 2 {
+				t.Error("a call outlived its connection")
+			}
+		})
+	})
+}

@@ -1,0 +1,144 @@
+package rpc_test
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/seawall/seawall/internal/testenv"
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/registry/consul"
+	"github.com/seawall/seawall/rpc"
+	"github.com/seawall/seawall/rpc/internal/shop"
+	"github.com/seawall/seawall/status"
+	"github.com/seawall/seawall/strategy"
+)
+
+func TestCallsOutliveConsul(t *testing.T) {
+	agent := testenv.Consul(t)
+	open := func() *consul.Registry {
+		return must(consul.New(consul.Config{Address: agent.Addr, Logger: slog.New(slog.DiscardHandler)}))
+	}
+	var firstBroken atomic.Bool
+	first := workingUsers()
+	first.Rename = func(context.Context, int64, string) error {
+		if firstBroken.Load() {
+			return errBroken
+		}
+		return nil
+	}
+	_, drainFirst := serveTCP(t, rpc.ServerConfig{Name: "users", Registry: open()}, first)
+	users := bindTCP(t, rpc.ClientConfig{Registry: open()}, patient)
+	eventually(t, "the provider is found", func() bool { return errOf(users.Get(t.Context(), 1)) == nil })
+
+	firstBroken.Store(true)
+	for range 30 {
+		equal(t, "failed", users.Rename(t.Context(), 1, "") != nil, true)
+	}
+	equal(t, "providers listed after a consumer's failures", len(must(registry.List(t.Context(), open(), "shop.Users"))), 1)
+
+	agent.Kill()
+	brisk(t, users)
+	agent.Restart()
+	second := workingUsers()
+	second.Get = func(context.Context, int64) (*shop.User, error) { return &shop.User{Name: "second"}, nil }
+	_, drainSecond := serveTCP(t, rpc.ServerConfig{Name: "users", Registry: open()}, second)
+	eventually(t, "a replica started afterwards gets calls", func() bool { return must(users.Get(t.Context(), 1)).Name == "second" })
+	eventually(t, "the first has registered again", func() bool { return len(must(registry.List(t.Context(), open(), "shop.Users"))) == 2 })
+
+	drainFirst()
+	drainSecond()
+	is(t, errOf(users.Get(t.Context(), 1)), status.ErrNoProvider)
+}
+
+func TestAServerAnnouncesWhatItAdvertises(t *testing.T) {
+	reg := must(registry.Dir(t.TempDir()))
+	listed := func() []registry.Instance { return must(registry.List(t.Context(), reg, "shop.Users")) }
+	srv, drain := serveTCP(t, rpc.ServerConfig{Name: "users", Registry: reg, Advertise: "localhost", Zone: "a"}, workingUsers())
+	eventually(t, "it is listed", func() bool { return len(listed()) == 1 })
+	_, port, _ := net.SplitHostPort(srv.Addr().String())
+	equal(t, "address", listed()[0].Addr, "localhost:"+port)
+	equal(t, "zone", listed()[0].Zone, "a")
+	drain()
+	equal(t, "listed after draining", len(listed()), 0)
+}
+
+// forgetful lists one address, and then loses it.
+type forgetful struct {
+	registry.Registry
+	addr string
+}
+
+func (f forgetful) Watch(ctx context.Context, _ string, update func([]registry.Instance)) {
+	update([]registry.Instance{{ID: "a", Addr: f.addr}})
+	time.Sleep(time.Second)
+	update(nil)
+	<-ctx.Done()
+}
+
+func TestAnOpenConnectionOutweighsAnEmptyRegistry(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.consumer.Registry = forgetful{addr: w.serve(1)[0].Addr()}
+		users := w.bind()
+		must(users.Get(w.ctx, 1))
+		time.Sleep(time.Hour)
+		must(users.Get(w.ctx, 1))
+		w.providers[0].Stop()
+		synctest.Wait()
+		says(w, errOf(users.Get(w.ctx, 1)), "lists none")
+	})
+}
+
+func TestAClientFollowsOverrides(t *testing.T) {
+	reg := must(registry.Dir(t.TempDir()))
+	store := func(key, body string) {
+		must(reg.Put(t.Context(), key, registry.Document{Version: must(reg.Get(t.Context(), key)).Version, Body: []byte(body)}))
+	}
+	serveTCP(t, rpc.ServerConfig{Registry: reg}, workingUsers())
+	users := bindTCP(t, rpc.ClientConfig{Name: "web", Registry: reg}, patient)
+	answers := func(name string) func() bool {
+		return func() bool { user, err := users.Get(t.Context(), 1); return err == nil && user.Name == name }
+	}
+	eventually(t, "the provider answers", answers("ada"))
+	store(registry.PolicyKey, `methods: {shop.Users/Get: "breaker=open injection='return {Name=[[all]]}'"}`)
+	eventually(t, "the downgrade is forced", answers("all"))
+	store(registry.PolicyKey, `methods: {shop.Users/Get: timout=1s}`)
+	store(registry.AppKey("web"), `methods: {shop.Users/Get: "injection='return {Name=[[web]]}'"}`)
+	eventually(t, "the App's script runs, under the last good downgrade", answers("web"))
+	store(registry.PolicyKey, `version: 1`)
+	eventually(t, "the downgrade is lifted", answers("ada"))
+}
+
+func TestARuleFilesOverridesApplyAndExpire(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.consumer.Guard = w.guard("version: 1")
+		users := w.users(1, "*", "")
+		must(users.Get(w.ctx, 1))
+		until := time.Now().Add(time.Minute).Format(time.RFC3339)
+		rules := must(strategy.ParseRules([]byte(`methods: {"shop.Users/*": {policy: breaker=open, until: "` + until + `"}}`)))
+		is(w, w.consumer.Guard.SetRules(rules), nil)
+		is(w, errOf(users.Get(w.ctx, 1)), status.ErrBreakerOpen)
+		equal(w, "breaker", w.status("Get").Breaker, "forced-open")
+		time.Sleep(time.Minute)
+		must(users.Get(w.ctx, 1))
+	})
+}
+
+func TestServicesOnOneServerKeepTheirOwnPolicies(t *testing.T) {
+	inWorld(t, func(w *world) {
+		type other = contractOf[func(context.Context) error]
+		w.providers = w.Serve(1, rpc.ServerConfig{}, func(srv *rpc.Server) error {
+			is(w, rpc.Register[shop.Tagged](srv, w.impl, rpc.WithPolicy("*", "timeout=10ms")), nil)
+			return rpc.Register[other](srv, &pointerImpl{}, rpc.WithPolicy("*", "timeout=20ms"))
+		})
+		w.slowAll(time.Hour)
+		users := w.bind()
+		second := must(rpc.Bind[other](w.client))
+		equal(w, "the second's timeout", timed(func() { is(w, second.Do(w.ctx), context.DeadlineExceeded) }), 20*time.Millisecond)
+		equal(w, "the first's timeout", timed(func() { is(w, users.Rename(w.ctx, 1, ""), context.DeadlineExceeded) }), 10*time.Millisecond)
+	})
+}
