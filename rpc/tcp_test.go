@@ -20,7 +20,7 @@ import (
 // These tests use real sockets, where callers read and write for themselves. They wait for events,
 // and their timeouts are too long to matter.
 
-var patient = rpc.WithPolicy("*", "timeout=1m")
+var patient = rpc.WithPolicy("*", "timeout=1m breaker=closed")
 
 func serveTCP(t *testing.T, config rpc.ServerConfig, impl *shop.Tagged, opts ...rpc.Option) (srv *rpc.Server, drain func()) {
 	config.Logger = slog.New(slog.DiscardHandler)
