@@ -1,0 +1,40 @@
+// Command demo starts three provider processes and a consumer under load, then kills and freezes
+// the providers and counts what happens to the calls. It exits with 1 if a claim does not hold.
+package main
+
+import (
+	"context"
+	"flag"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+func main() {
+	log.SetFlags(0)
+	tick := flag.Duration("tick", time.Second, "the time that one row of the summary covers")
+	provider := flag.String("provider", "", "run as the provider of this name; the demo starts these itself")
+	flag.Parse()
+	if *tick <= 0 {
+		log.Fatal("demo: -tick must be more than zero, such as 500ms")
+	}
+	if err := run(*provider, *tick); err != nil {
+		log.Fatal("demo: ", err)
+	}
+}
+
+func run(provider string, tick time.Duration) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if provider != "" {
+		return provide(ctx, provider)
+	}
+	providers, err := startFleet(ctx)
+	if err != nil {
+		return err
+	}
+	defer providers.close()
+	return play(ctx, providers, tick)
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/seawall/seawall/examples/greeter"
+	"github.com/seawall/seawall/registry/location"
+	"github.com/seawall/seawall/rpc"
+)
+
+// service takes a moment over each call, so that a kill catches some in flight.
+type service struct{ name string }
+
+func (s service) Hello(_ context.Context, name string) (greeter.Greeting, error) {
+	time.Sleep(15 * time.Millisecond)
+	return greeter.Greeting{Text: "Hello, " + name, From: s.name}, nil
+}
+
+// provide is the whole life of a provider process.
+func provide(ctx context.Context, name string) error {
+	// The demo holds the other end of stdin, which therefore closes however the demo ends.
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		cancel()
+	}()
+
+	reg, err := location.Open("")
+	if err != nil {
+		return err
+	}
+	srv, err := rpc.NewServer(rpc.ServerConfig{Name: "greeter", Registry: reg, Tags: map[string]string{"name": name}})
+	if err != nil {
+		return err
+	}
+	defer srv.Close()
+	if err := greeter.RegisterGreeter(srv, service{name}); err != nil {
+		return err
+	}
+	return srv.Serve(ctx)
+}

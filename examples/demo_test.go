@@ -1,0 +1,73 @@
+//go:build unix
+
+package examples_test
+
+import (
+	"bytes"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/seawall/seawall/registry"
+)
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo", "-tick", "250ms")
+	demo.wait(0)
+	demo.expect(`ok: 0 of \d+ calls lost; \d+ failed over`)
+	demo.expect(`ok: 0 of \d+ calls lost; Lua answered [1-9]`)
+	demo.expect(`ok: 0 of \d+ calls lost; the breaker closed, and A answered [1-9]`)
+	if bytes.ContainsAny(demo.output, "\x1b\r") {
+		t.Error("output to a pipe has terminal codes")
+	}
+	if left := demo.registries(); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestDemoFailsWhenCallsAreLost(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo", "-tick", "250ms")
+	demo.expect("1. Three providers")
+	store, err := registry.Dir(demo.registries()[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	noFallback := registry.Document{Body: []byte("version: 1\nmethods: {demo.Greeter/Hello: injection=off}")}
+	if _, err := store.Put(t.Context(), registry.PolicyKey, noFallback); err != nil {
+		t.Fatal(err)
+	}
+	demo.wait(1)
+	demo.expect(`FAILED: [1-9]\d* of \d+ calls lost`)
+}
+
+func TestDemoLeavesNothingRunning(t *testing.T) {
+	t.Parallel()
+	withOneFrozen := func(t *testing.T) *program {
+		t.Parallel()
+		demo := start(t, "demo", "-tick", "250ms")
+		demo.expect(`3. Freeze B.*\n.*\n.*\n`)
+		return demo
+	}
+	t.Run("Ctrl-C", func(t *testing.T) {
+		demo := withOneFrozen(t)
+		demo.signalGroup(syscall.SIGINT)
+		demo.wait(1)
+		if left := demo.registries(); len(left) > 0 {
+			t.Errorf("left behind: %v", left)
+		}
+	})
+	t.Run("kill -9", func(t *testing.T) {
+		demo := withOneFrozen(t)
+		if err := demo.cmd.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+		demo.wait(-1)
+	})
+}
+
+func (p *program) registries() []string {
+	found, _ := filepath.Glob(filepath.Join(p.tempDir, "seawall-demo-*")) // the pattern is sound
+	return found
+}
