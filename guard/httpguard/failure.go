@@ -1,10 +1,13 @@
 package httpguard
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/seawall/seawall/status"
 )
+
+var errPanicked = errors.New("httpguard: the call panicked")
 
 // failure returns a 5xx status as an error whose code `retry-on` can name, and any other as nil.
 func failure(httpStatus int) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"reflect"
 	"sync"
 
 	"github.com/seawall/seawall/guard"
@@ -67,7 +68,7 @@ func (m *Middleware) serve(w http.ResponseWriter, r *http.Request, route Route, 
 		writeRefusal(w, err)
 		return false
 	}
-	err = failure(http.StatusInternalServerError) // stands if next panics
+	err = errPanicked
 	defer func() {
 		if err != nil && errors.Is(ctx.Err(), context.Canceled) {
 			err = context.Canceled // the client left, which says nothing of the route's health
@@ -76,10 +77,12 @@ func (m *Middleware) serve(w http.ResponseWriter, r *http.Request, route Route, 
 		m.recycle(c)
 	}()
 	err = c.entry.Run(c.entry.Context(ctx), false, func(inner context.Context) error {
-		if inner != ctx {
-			r = r.WithContext(inner)
+		served := withContext(inner, r)
+		if served != r {
+			// The server removes uploaded files, and outer middleware reads the route, from its own copy.
+			defer func() { r.MultipartForm, r.Pattern = served.MultipartForm, served.Pattern }()
 		}
-		if code := next(r, &c.entry); code != 0 {
+		if code := next(served, &c.entry); code != 0 {
 			return failure(code)
 		}
 		if errors.Is(inner.Err(), context.DeadlineExceeded) {
@@ -104,4 +107,12 @@ func (m *Middleware) callerOf(r *http.Request) string {
 	}
 	name, _ := certname.Verified(r.TLS)
 	return name
+}
+
+// withContext copies r only if ctx is not its own. Some contexts panic when compared.
+func withContext(ctx context.Context, r *http.Request) *http.Request {
+	if (reflect.TypeOf(ctx).Kind() == reflect.Pointer || ctx == context.Background()) && ctx == r.Context() {
+		return r
+	}
+	return r.WithContext(ctx)
 }

@@ -26,6 +26,9 @@ func newRuleRoutes(rules *strategy.Rules, version uint64) *ruleRoutes {
 			t.add(rule.When)
 		}
 	}
+	for _, mux := range t.muxes {
+		register(mux, "/", "") // a miss would cost a search for other methods
+	}
 	return t
 }
 
@@ -85,7 +88,7 @@ func (t *ruleRoutes) find(method string, r *http.Request) (path string) {
 	}
 	for _, mux := range t.muxes {
 		h, _ := mux.Handler(r)
-		if found, ok := h.(rulePath); ok && (path == "" || isSubtree(path) && len(found.path) > len(path)) {
+		if found, ok := h.(rulePath); ok && (path == "" || isSubtree(path)) && len(found.path) > len(path) {
 			path = found.path
 		}
 	}

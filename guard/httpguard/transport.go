@@ -48,8 +48,8 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 
 	var (
 		resp    *http.Response
-		last    context.Context                           // of the latest attempt
-		outcome = failure(http.StatusInternalServerError) // stands if next panics
+		last    context.Context // of the latest attempt
+		outcome = errPanicked
 	)
 	defer func() {
 		if x.body == nil {
@@ -76,15 +76,15 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) send(ctx context.Context, r *http.Request, again bool) (*http.Response, error) {
-	if ctx != r.Context() || again {
-		r = r.WithContext(ctx)
+	if !again || r.GetBody == nil {
+		return t.next.RoundTrip(withContext(ctx, r))
 	}
-	if again && r.GetBody != nil {
-		var err error
-		if r.Body, err = r.GetBody(); err != nil {
-			return nil, fmt.Errorf("httpguard: replaying the request's body: %w", err)
-		}
+	body, err := r.GetBody()
+	if err != nil {
+		return nil, fmt.Errorf("httpguard: replaying the request's body: %w", err)
 	}
+	r = r.WithContext(ctx)
+	r.Body = body
 	return t.next.RoundTrip(r)
 }
 

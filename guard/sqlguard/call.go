@@ -1,0 +1,101 @@
+package sqlguard
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/status"
+)
+
+var errPanicked = errors.New("sqlguard: the driver panicked")
+
+// call is one admitted execution of a statement.
+type call struct {
+	*connector
+	entry guard.Entry
+	args  []driver.NamedValue
+	ctx   context.Context // of the latest step, with the policy's timeout
+}
+
+func (c *connector) enter(ctx context.Context, resource string, args []driver.NamedValue) (*call, error) {
+	x := &call{connector: c, args: args}
+	var err error
+	if x.entry, err = c.guard.Enter(ctx, guard.Request{Resource: resource, Kind: guard.SQL, Attributes: x}); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// Attribute serves `per: arg:N`.
+func (x *call) Attribute(source, name string) (string, bool) {
+	n, _ := strconv.Atoi(name)
+	if source != "arg" || n < 1 || n > len(x.args) || x.args[n-1].Value == nil {
+		return "", false
+	}
+	if text, ok := x.args[n-1].Value.([]byte); ok {
+		return string(text), true
+	}
+	return fmt.Sprint(x.args[n-1].Value), true
+}
+
+// step runs one of the driver's methods under the policy. If that fails or panics, the call is over.
+// ErrSkip, where the driver may say it, only asks for another way to run the same call.
+func step[T any](ctx context.Context, x *call, skippable bool, f func(context.Context) (T, error)) (result T, err error) {
+	err = errPanicked
+	defer func() {
+		if err != nil && (!skippable || !isSkip(err)) {
+			x.finish(err)
+		}
+	}()
+	err = x.entry.Run(ctx, false, func(ctx context.Context) (err error) {
+		x.ctx = ctx
+		result, err = f(ctx)
+		return x.explain(err)
+	})
+	return result, err
+}
+
+// isSkip compares as database/sql does.
+func isSkip(err error) bool { return err == driver.ErrSkip } //nolint:errorlint // see above
+
+// explain adds the context's error to a driver's own wording of it, such as "interrupted".
+func (x *call) explain(err error) error {
+	if err == nil || isSkip(err) || errors.Is(err, driver.ErrBadConn) {
+		return err
+	}
+	if cause := x.ctx.Err(); cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
+}
+
+func (x *call) finish(err error) {
+	switch {
+	case err == nil:
+	case errors.Is(err, driver.ErrBadConn):
+		err = context.Canceled // it did not run, and database/sql tries another connection
+	case x.isAnswer(err):
+		err = status.Errorf(status.FailedPrecondition, "%w", err)
+	}
+	x.entry.Finish(err)
+}
+
+// IsAnswer reports whether a driver's error is a broken constraint, as SQLite and MySQL word it, or has
+// a SQLState method that says bad data, a broken constraint or a conflict of transactions.
+func IsAnswer(err error) bool {
+	type stater interface {
+		error
+		SQLState() string
+	}
+	if e, ok := errors.AsType[stater](err); ok {
+		state := e.SQLState()
+		return strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") || strings.HasPrefix(state, "40")
+	}
+	text := err.Error()
+	return strings.Contains(text, "constraint failed") || strings.Contains(text, " (23000): ")
+}
