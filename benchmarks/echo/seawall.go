@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/tls"
-	"iter"
 	"net"
 	"time"
 
@@ -39,9 +38,9 @@ func (f form) serve(w Workload, listener net.Listener, security *tls.Config) err
 		return err
 	}
 	if f == tags {
-		err = rpc.Register[contract.Tagged](server, &seawallService{w})
+		err = rpc.Register[contract.Tagged](server, &seawallService{Workload: w})
 	} else {
-		err = contract.RegisterEcho(server, &seawallService{w})
+		err = contract.RegisterEcho(server, &seawallService{Workload: w})
 	}
 	if err != nil {
 		return err
@@ -49,7 +48,10 @@ func (f form) serve(w Workload, listener net.Listener, security *tls.Config) err
 	return server.Serve(context.Background())
 }
 
-type seawallService struct{ Workload }
+type seawallService struct {
+	contract.Mirror
+	Workload
+}
 
 func (s *seawallService) Say(ctx context.Context, m *contract.Message) (*contract.Message, error) {
 	if s.Metadata && rpc.Metadata(ctx, metadataKey) != metadataValue {
@@ -57,17 +59,6 @@ func (s *seawallService) Say(ctx context.Context, m *contract.Message) (*contrac
 	}
 	time.Sleep(s.Block)
 	return m, nil
-}
-
-func (*seawallService) Nest(_ context.Context, o *contract.Order) (*contract.Order, error) {
-	return o, nil
-}
-
-func (*seawallService) Feed(_ context.Context, m *contract.Message) iter.Seq2[*contract.Message, error] {
-	return func(yield func(*contract.Message, error) bool) {
-		for yield(m, nil) {
-		}
-	}
 }
 
 type seawallConnection struct {

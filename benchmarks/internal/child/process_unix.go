@@ -25,6 +25,6 @@ func watch(pid int) (release func(), err error) {
 	}
 	return func() {
 		_, _ = lifeline.Write([]byte{'\n'}) // both fail only if the shell is not running
-		_ = watcher.Wait()
+		go func() { _ = watcher.Wait() }()
 	}, watcher.Start()
 }

@@ -54,3 +54,6 @@ func Verdict(target string, met bool) string {
 	}
 	return "**missed**: " + target
 }
+
+// MiB writes a size in mebibytes, without the unit.
+func MiB(bytes int64) string { return fmt.Sprintf("%.1f", float64(bytes)/(1<<20)) }

@@ -1,0 +1,43 @@
+package child
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// Memory is what a process holds, in bytes.
+type Memory struct {
+	Heap, Stacks, RSS int64
+	Goroutines        int
+}
+
+// Memory reads this process's memory. With collect, garbage is first freed and given back to the system.
+func (*Meter) Memory(collect bool, m *Memory) error {
+	if collect {
+		runtime.GC() // a sync.Pool lasts two collections
+		debug.FreeOSMemory()
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	info, err := (&process.Process{Pid: int32(os.Getpid())}).MemoryInfo()
+	if err != nil {
+		return err
+	}
+	*m = Memory{Heap: int64(stats.HeapAlloc), Stacks: int64(stats.StackInuse), RSS: int64(info.RSS), Goroutines: runtime.NumGoroutine()}
+	return nil
+}
+
+// Footprint returns the memory of the workers together.
+func Footprint(collect bool, workers ...*Worker) (sum Memory, err error) {
+	for _, w := range workers {
+		var m Memory
+		if err := w.Call("Meter.Memory", collect, &m); err != nil {
+			return sum, err
+		}
+		sum = Memory{sum.Heap + m.Heap, sum.Stacks + m.Stacks, sum.RSS + m.RSS, sum.Goroutines + m.Goroutines}
+	}
+	return sum, nil
+}
