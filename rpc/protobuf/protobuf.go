@@ -1,0 +1,46 @@
+// Package protobuf sends generated protobuf messages as protobuf bytes, wherever they appear in a
+// contract: as arguments, results, stream items, error details, or inside plain Go values.
+package protobuf
+
+import (
+	"reflect"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/dynamicpb"
+)
+
+// Extension is the rpc.Extension for pointers to generated messages. It goes in the Extensions of
+// both the server's and the client's config.
+type Extension struct{}
+
+// Name travels with each message, so that a peer without the extension cannot misread it.
+func (Extension) Name() string { return "protobuf" }
+
+// Handles reports whether t is a pointer to a generated message.
+func (Extension) Handles(t reflect.Type) bool {
+	if t.Kind() != reflect.Pointer || t.Elem().Kind() != reflect.Struct || !t.Implements(reflect.TypeFor[proto.Message]()) {
+		return false
+	}
+	for field := range t.Elem().Fields() {
+		if field.Anonymous { // it may only have inherited a message's methods, and its other fields would be lost
+			return false
+		}
+	}
+	return t != reflect.TypeFor[*dynamicpb.Message]() // the receiver would have no descriptor for it
+}
+
+// Append sorts maps, since cache keys and hashing rely on equal messages having equal bytes.
+func (Extension) Append(dst []byte, v reflect.Value) ([]byte, error) {
+	return proto.MarshalOptions{Deterministic: true}.MarshalAppend(dst, message(v))
+}
+
+// Decode sets v to a new message, which keeps any fields that this side does not know.
+func (Extension) Decode(data []byte, v reflect.Value) error {
+	v.Set(reflect.New(v.Type().Elem()))
+	return proto.UnmarshalOptions{Merge: true}.Unmarshal(data, message(v)) // a new message needs no reset
+}
+
+func message(v reflect.Value) proto.Message {
+	m, _ := reflect.TypeAssert[proto.Message](v)
+	return m
+}
