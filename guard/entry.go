@@ -95,7 +95,7 @@ func (e *Entry) mark(ctx context.Context) context.Context {
 	return ctx
 }
 
-// Degraded, before Finish, records that a fallback answered in place of the error.
+// Degraded records, before Finish, that a fallback answered in place of the error.
 func (e *Entry) Degraded() { e.degraded = true }
 
 // Answered stops the call's latency here, for a call whose body or rows are yet to be read at the

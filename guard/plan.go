@@ -106,6 +106,12 @@ func (g *Guard) newPlan(set *ruleSet, r *Request, key uint64, now clock.Time, us
 		s.varies = s.gate == nil || c.rule.Entry != ""
 		p.add(s)
 	}
+	for name, steps := range p.byCaller {
+		// A rule that only observes a caller must not free it from the rules for other callers.
+		if name != strategy.FromOthers && !slices.ContainsFunc(steps, func(s step) bool { return !s.observes() }) {
+			p.byCaller[name] = append(steps, p.byCaller[strategy.FromOthers]...)
+		}
+	}
 	if use == planToKeep {
 		p.prepaid = prepaidOf(p)
 	}

@@ -96,6 +96,7 @@ type HotStats struct {
 }
 
 // HotValue counts the calls with one value. A long value is cut short, and a credential is a digest.
+// Counts above 16,384 are estimates.
 type HotValue struct {
 	Value   string `json:"value"` // empty for the calls that lack it
 	Passed  int64  `json:"passed"`

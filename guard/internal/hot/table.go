@@ -31,10 +31,24 @@ type Content[V any] struct {
 	Keep  time.Duration // how long after a call its State still matters
 }
 
+// Count is exact up to 16,384 and an estimate beyond, within about 2%, so that the calls of a very
+// hot value seldom write to it.
+type Count struct{ n atomic.Int64 }
+
+// Inc counts a call.
+func (c *Count) Inc() {
+	const exactUpTo, step = 1 << 14, 32
+	if c.n.Load() < exactUpTo {
+		c.n.Add(1)
+	} else if rand.Uint32()%step == 0 {
+		c.n.Add(step)
+	}
+}
+
 // Entry is one value's place in a table. It is not evicted while it is pinned.
 type Entry[V any] struct {
 	Content[V]
-	Passed, Refused atomic.Int64 // in this generation
+	Passed, Refused Count // in this generation
 
 	key   uint64
 	pins  atomic.Int32
@@ -117,7 +131,7 @@ func (t *Table[V]) Each(now clock.Time, visit func(c *Content[V], passed, refuse
 			var passed, refused int64
 			age := now/generation - e.used/generation
 			if age <= 1 {
-				passed, refused = e.Passed.Load(), e.Refused.Load()
+				passed, refused = e.Passed.n.Load(), e.Refused.n.Load()
 			}
 			if age <= 0 {
 				passed, refused = passed+e.wasPassed, refused+e.wasRefused
@@ -130,7 +144,7 @@ func (t *Table[V]) Each(now clock.Time, visit func(c *Content[V], passed, refuse
 
 func (e *Entry[V]) touch(now clock.Time, hits int64) {
 	if age := now/generation - e.used/generation; age > 0 {
-		e.wasPassed, e.wasRefused = e.Passed.Swap(0), e.Refused.Swap(0)
+		e.wasPassed, e.wasRefused = e.Passed.n.Swap(0), e.Refused.n.Swap(0)
 		if age > 1 {
 			e.wasPassed, e.wasRefused = 0, 0
 		}

@@ -27,11 +27,13 @@ type batch struct {
 //
 // The limit is an argument, and may change between calls. The zero value is unused.
 type Window struct {
-	left   atomic.Int64 // tokens of the newest batch
 	closed atomic.Int64 // the clock.Time before which there is no room for another
 
 	mu      sync.Mutex
 	batches []batch // oldest first
+
+	left atomic.Int64 // tokens of the newest batch
+	_    [56]byte     // every call writes left, so it ends the struct on a cache line of its own
 }
 
 // Check reports whether Take may succeed, and otherwise how long until it can. It spends nothing.

@@ -37,7 +37,7 @@ type Shedder struct {
 
 	due      atomic.Int64 // the clock.Time of the next sample
 	interval atomic.Int64 // between admitted calls; zero for no cap
-	lone     atomic.Bool  // admit a call whenever no other is in flight
+	forCPU   atomic.Bool  // CPU has been over its threshold under this cap
 	pacer    limit.Pacer
 
 	inFlight                         atomic.Int64
@@ -64,7 +64,8 @@ func (s *Shedder) Enter(now clock.Time) bool {
 	if interval := time.Duration(s.interval.Load()); interval > 0 {
 		// Taking a turn early, with no wait, lets one sample's worth through in a burst.
 		_, ok := s.pacer.Reserve(now, interval, 0, sampleEvery)
-		if !ok && (!s.lone.Load() || s.inFlight.Load() > 0) {
+		// Load and latency come of calls side by side: shedding a lone one cures neither.
+		if !ok && (s.forCPU.Load() || s.inFlight.Load() > 0) {
 			s.shed.Add(1)
 			return false
 		}
@@ -97,13 +98,15 @@ func (s *Shedder) sample(now clock.Time) {
 	elapsed := now.Sub(s.sampled)
 	s.sampled = now
 	cpu := s.cpuPressure(elapsed)
-	// Load and latency that come of calls come of calls side by side: shedding a lone one cures nothing.
-	s.lone.Store(cpu < 0.9)
 	s.adjust(max(cpu, s.loadPressure(), s.latencyPressure()), float64(s.admitted.Swap(0))/elapsed.Seconds())
 	if s.rate == 0 {
 		s.interval.Store(0)
-	} else {
-		s.interval.Store(max(1, int64(float64(time.Second)/s.rate)))
+		s.forCPU.Store(false)
+		return
+	}
+	s.interval.Store(max(1, int64(float64(time.Second)/s.rate)))
+	if cpu > 1 {
+		s.forCPU.Store(true)
 	}
 }
 
