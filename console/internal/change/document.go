@@ -1,0 +1,71 @@
+package change
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seawall/seawall/console/internal/fleet"
+	"github.com/seawall/seawall/live/control"
+	"github.com/seawall/seawall/strategy"
+)
+
+// Item is a rule, a reply or an override, with the name and the value that a [Request] takes.
+type Item[T any] struct {
+	Name  string `json:"name"`
+	Value T      `json:"value"`
+}
+
+// Document is what the console's forms edit. With Version 0 it holds the rules that processes are running.
+type Document struct {
+	Revision
+	Rules     []Item[strategy.Rule]  `json:"rules"`
+	Replies   []Item[Reply]          `json:"replies"`
+	Overrides []Item[Override]       `json:"overrides"`
+	Refusals  map[string]fleet.Rates `json:"refusals"` // by rule
+}
+
+// Revision is one stored version.
+type Revision struct {
+	Version int64           `json:"version"`
+	Author  string          `json:"author"`
+	Time    time.Time       `json:"time"`
+	Note    string          `json:"note"`
+	Damage  string          `json:"damage"`
+	Changes control.Changes `json:"changes"`
+}
+
+func revisionOf(doc *control.Document, changes control.Changes) Revision {
+	return Revision{doc.Version, doc.Author, doc.Time, doc.Note, doc.Damage, changes}
+}
+
+// Document returns an app's document, less the overrides that have lapsed.
+func (d *Desk) Document(ctx context.Context, app string) (*Document, error) {
+	b, err := d.baseOf(ctx, app)
+	if err != nil {
+		return nil, err
+	}
+	doc := &Document{Revision: revisionOf(b.Document, nil), Refusals: d.Fleet.Refusals(app)}
+	for i, id := range b.Rules.IDs() {
+		doc.Rules = append(doc.Rules, Item[strategy.Rule]{id, b.Rules.Rules[i]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Rules.Replies)) {
+		doc.Replies = append(doc.Replies, Item[Reply]{name, replyForm(b.Rules.Replies[name])})
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Rules.Methods)) {
+		if o := b.Rules.Methods[name]; o.Until.IsZero() || time.Now().Before(o.Until) {
+			doc.Overrides = append(doc.Overrides, Item[Override]{name, Override{Policy: o.Policy.String(), Until: o.Until}})
+		}
+	}
+	return doc, nil
+}
+
+// History returns an app's versions, newest first.
+func (d *Desk) History(ctx context.Context, app string) (out []Revision, err error) {
+	history, err := d.Editor.History(ctx, app)
+	for _, version := range history {
+		out = append(out, revisionOf(version.Document, version.Changes))
+	}
+	return out, err
+}

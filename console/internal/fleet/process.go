@@ -1,0 +1,115 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	"unique"
+
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/live/report"
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/strategy"
+)
+
+// silentAfter allows for a process that has yet to learn of a new console.
+const silentAfter = 4 * time.Second
+
+// process is one program that reports. Its Instance never changes.
+type process struct {
+	registry.Instance
+	left    time.Time // when the registry stopped listing it, or zero
+	heard   time.Time
+	trouble string // why the last fetch failed
+	cursor  int64  // the first second that it has yet to report, by its own clock
+	skew    int64  // the seconds by which its clock is behind
+
+	host     string
+	pid      int
+	document report.Document
+	methods  []report.Method
+	breakers []guard.BreakerStats
+	hot      []guard.HotStats
+	growth   map[hotKey]point
+	digest   string
+	rules    unique.Handle[string] // an App's processes mostly have the same
+	policies map[string][]strategy.Origin
+}
+
+func (p *process) name() string {
+	if p.host == "" {
+		return p.Addr
+	}
+	return fmt.Sprintf("%s/%d", p.host, p.pid)
+}
+
+func (p *process) silent() bool { return time.Since(p.heard) > silentAfter }
+
+// tags includes the zone, so that charts split by it like any other.
+func (p *process) tags() map[string]string {
+	tags := map[string]string{}
+	if p.Zone != "" {
+		tags["zone"] = p.Zone
+	}
+	maps.Copy(tags, p.Tags)
+	return tags
+}
+
+// listed returns the processes of an App, or of every App, that the registry lists, in a steady order.
+func (f *Fleet) listed(app string) (found []*process) {
+	for _, p := range f.processes {
+		if p.left.IsZero() && (app == "" || p.App == app) {
+			found = append(found, p)
+		}
+	}
+	slices.SortFunc(found, func(a, b *process) int {
+		return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(a.host, b.host), cmp.Compare(a.pid, b.pid), cmp.Compare(a.ID, b.ID))
+	})
+	return found
+}
+
+// reporting leaves out the processes whose last word is too old to describe the present.
+func (f *Fleet) reporting(app string) []*process {
+	return slices.DeleteFunc(f.listed(app), func(p *process) bool { return p.digest == "" || p.silent() })
+}
+
+// Process describes one program that reports.
+type Process struct {
+	ID       string            `json:"id"`
+	Name     string            `json:"name"`
+	Addr     string            `json:"addr"`
+	Tags     map[string]string `json:"tags"`
+	Silence  string            `json:"silence,omitempty"` // why it is not reporting
+	Document report.Document   `json:"document"`
+}
+
+func (p *process) describe() Process {
+	out := Process{ID: p.ID, Name: p.name(), Addr: p.Addr, Tags: p.tags(), Document: p.document}
+	if p.silent() {
+		out.Silence = cmp.Or(p.trouble, "it does not answer")
+	}
+	return out
+}
+
+// Processes lists an App's processes.
+func (f *Fleet) Processes(app string) (out []Process) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	for _, p := range f.listed(app) {
+		out = append(out, p.describe())
+	}
+	return out
+}
+
+// RunningRules returns the rule files in force in an App, the most common first.
+func (f *Fleet) RunningRules(app string) []string {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	votes := map[string]int{}
+	for _, p := range f.reporting(app) {
+		votes[p.rules.Value()]++
+	}
+	return slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) })
+}
