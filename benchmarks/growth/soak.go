@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seawall/seawall/benchmarks/internal/child"
+	"github.com/seawall/seawall/benchmarks/internal/report"
+	"github.com/seawall/seawall/registry"
+	"github.com/seawall/seawall/rpc"
+)
+
+const (
+	soakCallers  = 20
+	soakPace     = 20 * time.Millisecond // between one caller's calls
+	soakSamples  = 20
+	restartEvery = 3 * time.Second
+)
+
+// soak is a long mixed load. This process is the consumer. Of three providers two keep restarting,
+// and one stays, so that its memory tells something.
+type soak struct {
+	fleet                   Fleet
+	calls, failed, restarts atomic.Int64
+}
+
+func runSoak(d time.Duration) error {
+	scratch, remove, err := child.Scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	s := soak{fleet: Fleet{Servers: 1, Rules: 10, Folder: filepath.Join(scratch, "registry")}}
+	steady, err := child.Spawn("Providers.Start", s.fleet, nil)
+	if err != nil {
+		return err
+	}
+	defer steady.Kill()
+	folder, folderErr := registry.Dir(s.fleet.Folder)
+	g, guardErr := guardWith(s.fleet.Rules)
+	if err := errors.Join(folderErr, guardErr); err != nil {
+		return err
+	}
+	m, err := bindMix(rpc.ClientConfig{Registry: folder, Guard: g, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return s.restart(ctx, func(w *child.Worker) error { return w.Call("Providers.Drain", child.None{}, nil) })
+	})
+	group.Go(func() error { return s.restart(ctx, func(*child.Worker) error { return nil }) })
+	for range soakCallers {
+		group.Go(func() error { return s.call(ctx, m) })
+	}
+	err = s.watch(ctx, d, steady)
+	stop()
+	return errors.Join(err, group.Wait())
+}
+
+func pause(ctx context.Context, d time.Duration) (goOn bool) {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// restart keeps replacing one provider, which is killed after the warning.
+func (s *soak) restart(ctx context.Context, warn func(*child.Worker) error) error {
+	for {
+		provider, err := child.Spawn("Providers.Start", s.fleet, nil)
+		if err != nil {
+			return err
+		}
+		goOn := pause(ctx, restartEvery)
+		err = warn(provider)
+		provider.Kill()
+		if err != nil || !goOn {
+			return err
+		}
+		s.restarts.Add(1)
+	}
+}
+
+// call counts failures, since a killed provider takes calls with it. Only a wrong reply ends the soak.
+func (s *soak) call(ctx context.Context, m mix) error {
+	for pause(ctx, soakPace) {
+		if err := m.call(int(s.calls.Add(1))); errors.Is(err, errWrongReply) {
+			return err
+		} else if err != nil {
+			s.failed.Add(1)
+		}
+	}
+	return nil
+}
+
+func (s *soak) watch(ctx context.Context, d time.Duration, steady *child.Worker) error {
+	table := report.NewTable("Soak; memory in MiB, after a collection", "Time", "Calls", "Failed", "Restarts",
+		"Consumer heap", "RSS", "Goroutines", "Provider heap", "RSS", "Goroutines")
+	defer table.Print()
+	start := time.Now()
+	for n := time.Duration(1); n <= soakSamples && pause(ctx, n*d/soakSamples-time.Since(start)); n++ {
+		var consumer child.Memory
+		provider, err := child.Footprint(true, steady)
+		if err := errors.Join(err, new(child.Meter).Memory(true, &consumer)); err != nil {
+			return err
+		}
+		row := []string{time.Since(start).Round(time.Second / 10).String(), report.Count(s.calls.Load()), report.Count(s.failed.Load()), report.Count(s.restarts.Load())}
+		for _, m := range []child.Memory{consumer, provider} {
+			row = append(row, report.MiB(m.Heap), report.MiB(m.RSS), fmt.Sprint(m.Goroutines))
+		}
+		table.Add(row...)
+		log.Printf("%s of %v: consumer heap %s MiB, provider heap %s MiB", row[0], d, report.MiB(consumer.Heap), report.MiB(provider.Heap))
+	}
+	return nil
+}
