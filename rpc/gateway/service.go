@@ -1,0 +1,111 @@
+package gateway
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/seawall/seawall/rpc"
+)
+
+const (
+	describeTimeout = 3 * time.Second
+	// During a deploy old and new providers answer in turn, so a method is forgotten only once this many
+	// answers in a row have lacked it.
+	lingerAnswers = 10
+)
+
+// service follows one service's methods and types.
+type service struct {
+	name    string
+	config  *Config
+	asked   chan struct{} // closed after the first attempt to describe it
+	current atomic.Pointer[map[string]*rpc.JSONMethod]
+
+	variants []variant // oldest first; only follow uses them
+}
+
+// variant is a method with one set of types. It stays bound, so that its breaker and cache survive a refresh.
+type variant struct {
+	method *rpc.JSONMethod
+	missed int
+}
+
+// methods returns nil until a provider has described the service.
+func (s *service) methods(ctx context.Context) map[string]*rpc.JSONMethod {
+	if s.current.Load() == nil {
+		select {
+		case <-s.asked:
+		case <-ctx.Done():
+		}
+	}
+	if methods := s.current.Load(); methods != nil {
+		return *methods
+	}
+	return nil
+}
+
+func (s *service) follow(ctx context.Context) {
+	failing := false
+	for first := true; ; first = false {
+		err := s.refresh(ctx)
+		if first {
+			close(s.asked)
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			s.config.Logger.Warn("seawall gateway: a service does not describe itself; asking on", "service", s.name, "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-time.After(s.config.Refresh):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// refresh keeps what it knows if no provider answers: calls then meet their policies' fallbacks.
+func (s *service) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	described, err := s.config.Client.Describe(ctx, s.name)
+	if err != nil {
+		return err
+	}
+	known := map[string][]*variant{}
+	for i := range s.variants {
+		v := &s.variants[i]
+		v.missed++
+		known[v.method.Name] = append(known[v.method.Name], v)
+	}
+	added := &rpc.Description{Service: s.name}
+	for _, m := range described.Methods {
+		if i := slices.IndexFunc(known[m.Name], func(v *variant) bool { return sameTypes(v.method.MethodDescription, m) }); i >= 0 {
+			known[m.Name][i].missed = 0
+		} else {
+			added.Methods = append(added.Methods, m)
+		}
+	}
+	bound, err := rpc.BindJSON(s.config.Client, added)
+	if err != nil {
+		return err
+	}
+	s.variants = slices.DeleteFunc(s.variants, func(v variant) bool { return v.missed >= lingerAnswers })
+	for _, m := range bound {
+		s.variants = append(s.variants, variant{method: m})
+	}
+	newest := make(map[string]*rpc.JSONMethod, len(s.variants))
+	for _, v := range s.variants {
+		newest[v.method.Name] = v.method
+	}
+	s.current.Store(&newest)
+	return nil
+}
+
+// sameTypes leaves out the policy, which a client learns from each provider by itself.
+func sameTypes(a, b rpc.MethodDescription) bool {
+	a.ServicePolicy, a.MethodPolicy = b.ServicePolicy, b.MethodPolicy
+	return reflect.DeepEqual(a, b)
+}
