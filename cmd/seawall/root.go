@@ -26,7 +26,12 @@ func newRootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("seawall {{.Version}}\n")
 	root.AddCommand(
+		newCallCommand(),
+		newGatewayCommand(),
 		newGenCommand(),
+		newPolicyCommand(),
+		newRulesCommand(),
+		newServicesCommand(),
 		newVersionCommand(),
 	)
 	return root
@@ -39,6 +44,8 @@ type usageError struct{ error }
 // starts, in its flags or its Args, is a mistake of usage.
 func execute(ctx context.Context, root *cobra.Command) int {
 	started := false
+	root.SetOut(escaper{root.OutOrStdout()})
+	root.SetErr(escaper{root.ErrOrStderr()})
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	prepare(root, func() { started = true })

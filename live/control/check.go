@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/seawall/seawall/injection"
 	"github.com/seawall/seawall/rpc"
@@ -70,6 +71,11 @@ func (c *checker) overrides(ctx context.Context, before *strategy.Rules, d *Draf
 
 // ask describes the methods' services all at once, since each may be frozen.
 func (c *checker) ask(ctx context.Context, methods []string) {
+	if deadline, ok := ctx.Deadline(); ok { // leave time for a forced write
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
 	var all sync.WaitGroup
 	answers := map[string]*description{}
 	for _, method := range methods {

@@ -39,7 +39,7 @@ func (d *Draft) replace(rules *strategy.Rules) {
 	}
 	maps.Copy(d.Replies, rules.Replies)
 	for name, o := range rules.Methods {
-		if o.Until.IsZero() || d.now.Before(o.Until) {
+		if inForce(o, d.now) {
 			d.Methods[name] = o
 		}
 	}

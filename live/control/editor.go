@@ -142,6 +142,9 @@ func (d *Draft) finish(ctx context.Context, current *Document, check *checker) (
 	if len(changes) == 0 && current.Damage == "" && live.equal(current.live) && (current.Version > 0 || !d.fromFile) {
 		return nil, changes, nil
 	}
+	if current.App != "" && current.Version == 0 && current.Damage == "" {
+		d.warn("this is the first document of the App %q: in processes that follow it, it replaces the rules of their local file", current.App)
+	}
 	return append(live.comment(), text...), changes, nil
 }
 

@@ -41,6 +41,16 @@ func (e *Editor) History(ctx context.Context, app string) ([]Revision, error) {
 // before the current, or else the empty document. It needs no provider, and repairs a damaged document.
 // If someone else writes meanwhile, the error Is [registry.ErrConflict].
 func (e *Editor) Rollback(ctx context.Context, app string, version int64, opts Options) (*Result, error) {
+	return e.rollback(ctx, app, version, opts, false)
+}
+
+// RollbackOverrides is [Editor.Rollback] for the overrides alone: an App's rules and replies stay, unless
+// its document is damaged. Version 0 is the newest one whose overrides differ.
+func (e *Editor) RollbackOverrides(ctx context.Context, app string, version int64, opts Options) (*Result, error) {
+	return e.rollback(ctx, app, version, opts, true)
+}
+
+func (e *Editor) rollback(ctx context.Context, app string, version int64, opts Options, overridesOnly bool) (*Result, error) {
 	seen := int64(-1)
 	return e.write(ctx, app, opts, func(current *Document, d *Draft) error {
 		if seen >= 0 && seen != current.Version {
@@ -51,14 +61,27 @@ func (e *Editor) Rollback(ctx context.Context, app string, version int64, opts O
 		if err != nil {
 			return err
 		}
+		partly := overridesOnly && current.Damage == ""
+		if partly && version == 0 {
+			past = slices.DeleteFunc(past, func(stored registry.Document) bool {
+				return stored.Version < current.Version && sameOverrides(parseDocument(app, stored), current)
+			})
+		}
 		target, err := rollbackTarget(current, past, version)
 		if err != nil {
 			return err
+		}
+		if partly {
+			target.Rules.Rules, target.Rules.Replies = d.Rules.Rules, d.Replies
 		}
 		d.replace(target.Rules)
 		d.restored, d.note = true, fmt.Sprintf("roll back to version %d", target.Version)
 		return nil
 	})
+}
+
+func sameOverrides(a, b *Document) bool {
+	return len(Diff(&strategy.Rules{Methods: a.Rules.Methods}, &strategy.Rules{Methods: b.Rules.Methods})) == 0
 }
 
 func rollbackTarget(current *Document, past []registry.Document, version int64) (*Document, error) {

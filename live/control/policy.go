@@ -2,6 +2,9 @@ package control
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,3 +75,40 @@ func (e *Editor) Explain(ctx context.Context, app, method string) (*Explanation,
 	x.Values = layers.Explain()
 	return x, nil
 }
+
+// Override is one that is in force.
+type Override struct {
+	Method string            `json:"method"`
+	App    string            `json:"app"`
+	Policy strategy.Settings `json:"policy"`
+	Until  time.Time         `json:"until,omitzero"`
+}
+
+// Overrides lists those for every consumer, then those of the App or, with "", of each App. A service
+// other than "" narrows the list. If documents are damaged, the rest come with the error.
+func (e *Editor) Overrides(ctx context.Context, app, service string) ([]Override, error) {
+	apps := []string{app}
+	if app == "" {
+		var err error
+		if apps, err = e.Apps(ctx); err != nil {
+			return nil, err
+		}
+	}
+	overrides := []Override{}
+	var damage []error
+	for _, app := range slices.Insert(apps, 0, "") {
+		doc, err := e.Read(ctx, app)
+		if err != nil {
+			return nil, err
+		}
+		damage = append(damage, doc.Err())
+		for _, method := range slices.Sorted(maps.Keys(doc.Rules.Methods)) {
+			if o := doc.Rules.Methods[method]; inForce(o, time.Now()) && (service == "" || strings.HasPrefix(method, service+"/")) {
+				overrides = append(overrides, Override{method, app, o.Policy, o.Until})
+			}
+		}
+	}
+	return overrides, errors.Join(damage...)
+}
+
+func inForce(o strategy.Override, now time.Time) bool { return o.Until.IsZero() || now.Before(o.Until) }

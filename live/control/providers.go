@@ -54,6 +54,9 @@ func (p *Providers) Survey(ctx context.Context, service string) ([]Probe, error)
 	}
 	slices.SortStableFunc(probes, func(a, b Probe) int { return strings.Compare(a.Service, b.Service) })
 	p.askAll(ctx, probes, func() {})
+	if err := ctx.Err(); err != nil { // the last ones had no fair chance
+		return nil, fmt.Errorf("asking %d providers: %w", len(probes), err)
+	}
 	return probes, nil
 }
 
