@@ -98,7 +98,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 }
 
 func (c *Console) document(r *http.Request) (*change.Document, error) {
-	return c.changes.Document(r.Context(), r.FormValue("app"))
+	return c.changes.Document(r.Context(), r.FormValue("app"), r.FormValue("resource"))
 }
 
 func (c *Console) history(r *http.Request) ([]change.Revision, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
@@ -51,6 +52,7 @@ The token in the link is new each time, unless SEAWALL_CONSOLE_TOKEN sets one of
 		}
 		cfg.Registry, cfg.ProviderTLS = opened.registry, opened.tls
 		cfg.Token = strings.TrimSpace(os.Getenv("SEAWALL_CONSOLE_TOKEN"))
+		cfg.Author = cmp.Or(os.Getenv("SEAWALL_AUTHOR"), currentUser())
 		cfg.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		c, err := console.New(cfg)
 		if err != nil {

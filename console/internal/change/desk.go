@@ -143,7 +143,8 @@ func (d *Desk) rollback(ctx context.Context, r Request) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(history, func(v control.Revision) bool { return v.Version == to }); i >= 0 {
+	isTarget := func(v control.Revision) bool { return v.Version == to || to == 0 && v.Version < from && v.Damage == "" }
+	if i := slices.IndexFunc(history, isTarget); i >= 0 {
 		result.Warnings = append(d.Fleet.Warnings(r.App, history[0].Rules, history[i].Rules), result.Warnings...)
 	}
 	if preview := (&Outcome{Result: *result}); r.stops(preview) {

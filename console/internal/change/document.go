@@ -40,15 +40,17 @@ func revisionOf(doc *control.Document, changes control.Changes) Revision {
 	return Revision{doc.Version, doc.Author, doc.Time, doc.Note, doc.Damage, changes}
 }
 
-// Document returns an app's document, less the overrides that have lapsed.
-func (d *Desk) Document(ctx context.Context, app string) (*Document, error) {
+// Document returns an app's document, less the overrides that have lapsed. A resource that is not "" narrows its rules.
+func (d *Desk) Document(ctx context.Context, app, resource string) (*Document, error) {
 	b, err := d.baseOf(ctx, app)
 	if err != nil {
 		return nil, err
 	}
 	doc := &Document{Revision: revisionOf(b.Document, nil), Refusals: d.Fleet.Refusals(app)}
 	for i, id := range b.Rules.IDs() {
-		doc.Rules = append(doc.Rules, Item[strategy.Rule]{id, b.Rules.Rules[i]})
+		if rule := b.Rules.Rules[i]; resource == "" || strategy.NewPattern(rule.Resource).Matches(resource) {
+			doc.Rules = append(doc.Rules, Item[strategy.Rule]{id, rule})
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Rules.Replies)) {
 		doc.Replies = append(doc.Replies, Item[Reply]{name, replyForm(b.Rules.Replies[name])})

@@ -32,7 +32,7 @@ func (f *Fleet) Problems() []Problem {
 	breakers := f.breakerProblems(counts)
 	all := slices.Concat(breakers, trafficProblems(counts, breakers), f.providerProblems(), f.processProblems())
 	slices.SortFunc(all, func(a, b Problem) int {
-		return cmp.Or(a.rank()-b.rank(), cmp.Compare(b.weight, a.weight), compareKeys(a.Key, b.Key), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(a.rank()-b.rank(), larger(a.weight, b.weight), compareKeys(a.Key, b.Key), cmp.Compare(a.Detail, b.Detail))
 	})
 	return all
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"unique"
@@ -30,8 +31,11 @@ func (p *point) rates() Rates {
 
 // worse orders failures before refusals, and then by traffic.
 func worse(a, b *point) int {
-	return cmp.Or(cmp.Compare(b.failed, a.failed), cmp.Compare(b.refused, a.refused), cmp.Compare(b.calls(), a.calls()))
+	return cmp.Or(larger(a.failed, b.failed), larger(a.refused, b.refused), larger(a.calls(), b.calls()))
 }
+
+// larger compares by powers of two, so that a list does not reshuffle every second.
+func larger(a, b int64) int { return bits.Len64(uint64(b)) - bits.Len64(uint64(a)) }
 
 // Resource is one line of a table of resources.
 type Resource struct {

@@ -1,0 +1,35 @@
+// Talks to the console's server.
+
+/** @import { Answers, ChangeRequest, Outcome } from "./types.js" */
+
+export class ApiError extends Error {
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof ApiError ? error.message : "The console does not answer.";
+}
+
+/** @template T @param {string} path @param {RequestInit} [init] @returns {Promise<T>} */
+async function request(path, init) {
+  const headers = { Authorization: `Bearer ${localStorage.getItem("token")}`, "Content-Type": "application/json" };
+  const response = await fetch(`api/${path}`, { ...init, headers, signal: AbortSignal.timeout(15_000) });
+  const body = await response.json();
+  if (!response.ok) throw new ApiError(body.error, response.status);
+  return body;
+}
+
+/** @template {keyof Answers} K @param {K} name @param {Record<string, string>} [query] @returns {Promise<Answers[K]>} */
+export function get(name, query) {
+  return request(`${name}?${new URLSearchParams(query)}`);
+}
+
+/** @param {ChangeRequest} change @returns {Promise<Outcome>} */
+export function send(change) {
+  return request("change", { method: "POST", body: JSON.stringify({ ...change, author: localStorage.getItem("author") ?? "" }) });
+}

@@ -1,0 +1,83 @@
+// One application: its traffic and health on one tab, and its rules on the other.
+
+/** @import { Page, RulesDocument } from "../types.js" */
+import { get } from "../api.js";
+import { h, patch } from "../dom.js";
+import { counted, moment } from "../format.js";
+import { editOverride } from "../forms/override.js";
+import { editReply } from "../forms/reply.js";
+import { editRule } from "../forms/rule.js";
+import { appLink, pageLink } from "../links.js";
+import { overridesOf, overrideTable, replyTable, ruleTable } from "../parts/document_tables.js";
+import { breakerTable, processTable, providerTable } from "../parts/health_tables.js";
+import { heatMap } from "../parts/heatmap.js";
+import { historyCard } from "../parts/history.js";
+import { problemList } from "../parts/problems.js";
+import { resourceTable } from "../parts/resource_table.js";
+import { callsChart } from "../parts/traffic.js";
+import { button, card, heading, link } from "../parts/widgets.js";
+
+/** @param {string} app */
+function trafficTab(app) {
+  const chart = callsChart("Calls a second", 170);
+  const resources = resourceTable();
+  const rest = h("div", "stack");
+  return {
+    elements: [chart.element, card("Resources, the worst first", link(pageLink("resources", { app }), "All resources"), resources.element), rest],
+    async refresh() {
+      const view = await get("app", { app });
+      chart.show(view.chart);
+      resources.show(view.resources);
+      patch(rest, view.heat?.map(heatMap),
+        h("div", "columns", card("Instances", "", processTable(view.processes)), card("Breakers", "", breakerTable(view.breakers))),
+        view.providers?.length ? card("Providers", "", providerTable(view.providers)) : null);
+    },
+  };
+}
+
+/** @param {RulesDocument} doc */
+function origin(doc) {
+  if (doc.damage) return h("p", "notice severe", `The stored rules cannot be read, so instances keep their last good ones. Roll back below. ${doc.damage}`);
+  if (doc.version) return h("p", "quiet", `Version ${doc.version}, saved by ${doc.author || "someone"} at ${moment(doc.time)}.`);
+  return h("p", "notice passed", "The registry has no rules for this application, so these are the ones that its instances run. " +
+    "Your first change copies them to the registry, which from then on replaces the instances' own.");
+}
+
+/** @param {string} app */
+function rulesTab(app) {
+  const items = h("div", "stack");
+  const history = historyCard(app);
+  return {
+    elements: [items, history.element],
+    async refresh() {
+      const doc = await get("document", { app });
+      patch(items, origin(doc),
+        card("Rules", button("New rule", () => editRule(app, doc), "small primary"), ruleTable(app, doc, "None. Every call is let through.")),
+        card("Replies", button("New reply", () => editReply(app), "small"), replyTable(app, doc)),
+        card("Overrides of RPC policy", button("New override", () => editOverride(app), "small"), overrideTable(overridesOf(app, doc))));
+      await history.show(doc);
+    },
+  };
+}
+
+/** @param {URLSearchParams} query @returns {Page} */
+export function appPage(query) {
+  const app = query.get("app") ?? "";
+  const current = query.get("tab") ?? "";
+  const tab = current === "rules" ? rulesTab(app) : trafficTab(app);
+  const summary = h("span");
+  const problems = problemList();
+  const tabs = h("nav", "tabs", [["", "Traffic"], ["rules", "Rules"]].map(([name, label]) => h("a", { href: appLink(app, name), "aria-current": name === current && "page" }, label)));
+  return {
+    title: app,
+    element: h("div", "stack", heading(app, summary), tabs, problems.element, tab.elements),
+    showStatus(status) {
+      const found = status.apps?.find((a) => a.name === app);
+      // On the rules' tab, problems that come and go would move the buttons.
+      const own = (status.problems ?? []).filter((p) => p.app === app && (current !== "rules" || p.what === "rejected"));
+      summary.textContent = `${counted(found?.processes ?? 0, "instance")} · ${counted(found?.providers ?? 0, "provider")}`;
+      problems.show(own, own.length);
+    },
+    refreshers: [tab.refresh],
+  };
+}

@@ -1,0 +1,81 @@
+// One chart over time, with a legend that shows the newest values or those under the pointer.
+
+import uPlot from "../../third_party/uplot/uPlot.esm.js";
+import { h, patch } from "../dom.js";
+import { moment } from "../format.js";
+
+/**
+ * @typedef {{ label: string, color: string, values: (number | null)[], area?: boolean, blank?: number }} Line
+ * Its color names a variable of the theme, and blank is what a gap in it stands for.
+ */
+
+/** @param {string} title @param {(value: number | null | undefined) => string} format @param {number} height */
+export function createChart(title, format, height) {
+  const canvas = h("div", "plot");
+  const legend = h("div", "legend");
+  const when = h("div", "aside");
+  const element = h("section", "card chart", h("header", {}, h("h2", {}, title), when), legend, canvas);
+  canvas.style.height = `${height}px`;
+  /** @type {uPlot | undefined} */
+  let plot;
+  /** @type {Line[]} */
+  let lines = [];
+
+  // A canvas cannot read the theme's variables, but an element can.
+  const color = (/** @type {string} */ name, opacity = 1) => () => {
+    canvas.style.color = `var(--${name})`;
+    return getComputedStyle(canvas).color.replace(")", `, ${opacity})`);
+  };
+
+  /** @param {uPlot} shown */
+  function showLegend(shown) {
+    const at = shown.cursor.idx ?? shown.data[0].length - 1;
+    when.textContent = moment(shown.data[0][at] * 1000);
+    patch(legend, lines.map((line) => h("span", `key ${line.color}`, h("i"), h("span", "label", line.label), h("b", {}, format(line.values[at] ?? line.blank)))));
+  }
+
+  /** @param {uPlot.AlignedData} data */
+  function build(data) {
+    /** @type {uPlot.Axis} */
+    const axis = { stroke: color("quiet"), font: `11px ${getComputedStyle(element).fontFamily}`, ticks: { show: false }, grid: { stroke: color("line"), width: 1 } };
+    return new uPlot({
+      width: canvas.clientWidth,
+      height,
+      padding: [8, 24, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
+      scales: { y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.1 : 1] } },
+      axes: [
+        { ...axis, grid: { show: false }, size: 28, space: 90, values: (_plot, ticks) => ticks.map((t) => moment(t * 1000).slice(-8)) },
+        { ...axis, size: 58, space: 36, values: (_plot, ticks) => ticks.map(format) },
+      ],
+      series: [{}, ...lines.map((line) => ({ stroke: color(line.color), fill: line.area ? color(line.color, 0.1) : undefined, width: 1.5, points: { size: 3 } }))],
+      hooks: { setCursor: [showLegend], draw: [showLegend] },
+    }, data, canvas);
+  }
+
+  return {
+    element,
+    /** @param {number} start the Unix second of the first value @param {Line[]} next */
+    show(start, next) {
+      if (!element.isConnected) return;
+      const reshaped = String(next.map((line) => line.color)) !== String(lines.map((line) => line.color));
+      lines = next;
+      if (reshaped) {
+        plot?.destroy();
+        plot = undefined;
+      }
+      if (lines.length === 0) return patch(legend);
+      /** @type {uPlot.AlignedData} */
+      const data = [lines[0].values.map((_, i) => start + i), ...lines.map((line) => line.values)];
+      plot ??= build(data);
+      if (plot.width !== canvas.clientWidth) plot.setSize({ width: canvas.clientWidth, height });
+      plot.setData(data);
+    },
+    /** uPlot listens to the window, so a chart that leaves the page must be told. */
+    close() {
+      plot?.destroy();
+      plot = undefined;
+    },
+  };
+}
