@@ -15,10 +15,15 @@ type ruleRoutes struct {
 	wildcards map[string]strategy.Pattern
 	// Patterns that one ServeMux would reject as overlapping go in the next.
 	muxes []*http.ServeMux
+	// The first segments of their paths, which spare most requests the search; "" stands for any.
+	firsts map[string]bool
 }
 
 func newRuleRoutes(rules *strategy.Rules, version uint64) *ruleRoutes {
-	t := &ruleRoutes{version: version, names: map[string]bool{}, methods: map[string]bool{}, wildcards: map[string]strategy.Pattern{}}
+	t := &ruleRoutes{
+		version: version, wildcards: map[string]strategy.Pattern{},
+		names: map[string]bool{}, methods: map[string]bool{}, firsts: map[string]bool{},
+	}
 	for i := range rules.Rules {
 		if rule := &rules.Rules[i]; rule.Mode != strategy.Off {
 			t.add(rule.Resource)
@@ -51,6 +56,11 @@ func (t *ruleRoutes) add(name string) {
 	if method == "*" {
 		name = path
 	}
+	first := firstSegment(path)
+	if strings.ContainsAny(first, "{%") {
+		first = ""
+	}
+	t.firsts[first] = true
 	for _, mux := range t.muxes {
 		if register(mux, name, path) {
 			return
@@ -76,10 +86,11 @@ type rulePath struct {
 
 // find returns the path of the route that the rules have for a request, or "".
 func (t *ruleRoutes) find(method string, r *http.Request) (path string) {
-	if len(t.muxes) == 0 {
+	clean := cleanPath(r.URL.Path)
+	if !t.firsts[""] && !t.firsts[firstSegment(clean)] && r.URL.RawPath == "" {
 		return ""
 	}
-	if clean := cleanPath(r.URL.Path); method != r.Method || clean != r.URL.Path && r.URL.RawPath == "" {
+	if method != r.Method || clean != r.URL.Path && r.URL.RawPath == "" {
 		u := *r.URL
 		if u.RawPath == "" {
 			u.Path = clean
@@ -93,4 +104,9 @@ func (t *ruleRoutes) find(method string, r *http.Request) (path string) {
 		}
 	}
 	return path
+}
+
+func firstSegment(path string) string {
+	first, _, _ := strings.Cut(path[1:], "/")
+	return first
 }
