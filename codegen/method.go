@@ -14,6 +14,7 @@ type method struct {
 	args   []*types.Var // after the context
 	result types.Type   // nil if it returns only error
 	shape  strategy.Shape
+	items  []types.Type // what it streams
 }
 
 func (c *checker) method(s *service, mem member) method {
@@ -56,7 +57,7 @@ func (c *checker) readArguments(m *method, fail failFunc) {
 		case stream && i < len(m.args)-1:
 			fail("%s is a stream: a method takes at most one, as its last argument", what)
 		case stream:
-			m.shape.Stream = true
+			m.shape.Stream, m.items = true, append(m.items, item)
 			c.checkSendable(what, item, fail)
 		case !isNamed(arg.Type(), "context", "Context"):
 			m.shape.Args++
@@ -71,7 +72,7 @@ func (c *checker) readResults(m *method, fail failFunc) {
 	results := m.fn.Signature().Results()
 	if results.Len() == 1 {
 		if item, stream := streamItem(results.At(0).Type()); stream {
-			m.shape.Stream = true
+			m.shape.Stream, m.items = true, append(m.items, item)
 			c.checkSendable("the result", item, fail)
 			return
 		}
@@ -113,7 +114,7 @@ func streamItem(t types.Type) (types.Type, bool) {
 	if !ok || seq.Params().Len() != 1 || seq.Results().Len() != 0 {
 		return nil, false
 	}
-	yield, ok := seq.Params().At(0).Type().Underlying().(*types.Signature)
+	yield, ok := types.Unalias(seq.Params().At(0).Type()).(*types.Signature)
 	if !ok || yield.Params().Len() != 2 || yield.Results().Len() != 1 {
 		return nil, false
 	}

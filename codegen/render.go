@@ -33,6 +33,7 @@ type serviceView struct {
 	Interface, Name, Directive               string
 	Constructor, Registrar, Client, Contract string
 	Methods                                  []methodView
+	Items                                    []string // the types that it streams
 	HasDirectives, HasUnary                  bool
 }
 
@@ -120,6 +121,12 @@ func (r *renderer) service(s *service) serviceView {
 		mv := r.method(m, prefix)
 		mv.Field = fields.pick(lowerFirst(mv.Name))
 		v.Methods = append(v.Methods, mv)
+		for _, item := range m.items {
+			// An exported stream type may have items that cannot be named here; reflection moves those.
+			if unnameable(item, r.imports.home) == "" && !slices.Contains(v.Items, r.spell(item)) {
+				v.Items = append(v.Items, r.spell(item))
+			}
+		}
 	}
 	return v
 }

@@ -22,6 +22,7 @@ type Contract struct {
 	Type    reflect.Type
 	Service string            // the text of //rpc:service
 	Methods map[string]string // the text of each //rpc:method
+	Items   []Items           // one for each type that is streamed
 }
 
 // contract is a service in either form, checked.
@@ -100,7 +101,18 @@ func interfaceContract(c Contract, extensions []Extension) (*contract, error) {
 			return nil, staleError(c.Type.String() + "." + name)
 		}
 	}
-	return newContract(c.Type, c.Service, declared, extensions)
+	checked, err := newContract(c.Type, c.Service, declared, extensions)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range checked.methods {
+		for _, v := range []*value{m.input, m.result} {
+			if i := slices.IndexFunc(c.Items, func(items Items) bool { return v != nil && items.typ == v.typ }); i >= 0 {
+				v.items = c.Items[i]
+			}
+		}
+	}
+	return checked, nil
 }
 
 func staleError(place string) error {

@@ -3,9 +3,9 @@ package rpc
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 
+	"github.com/seawall/seawall/internal/certname"
 	"github.com/seawall/seawall/internal/wire"
 )
 
@@ -24,8 +24,7 @@ func CallerOf(ctx context.Context) Caller {
 }
 
 func identify(hello []byte, state *tls.ConnectionState) (Caller, error) {
-	if state != nil && len(state.VerifiedChains) > 0 {
-		name := certificateName(state.VerifiedChains[0][0])
+	if name, ok := certname.Verified(state); ok {
 		return Caller{Name: name, Verified: name != ""}, nil
 	}
 	declared, err := unmarshal[consumerHello](hello)
@@ -33,16 +32,4 @@ func identify(hello []byte, state *tls.ConnectionState) (Caller, error) {
 		return Caller{}, fmt.Errorf("the consumer's hello does not decode: %w", err)
 	}
 	return Caller{Name: declared.Name[:min(len(declared.Name), maxCallerName)]}, nil
-}
-
-// certificateName prefers a URI, as SPIFFE issues, to a DNS name, and that to the common name.
-func certificateName(cert *x509.Certificate) string {
-	switch {
-	case len(cert.URIs) > 0:
-		return cert.URIs[0].String()
-	case len(cert.DNSNames) > 0:
-		return cert.DNSNames[0]
-	default:
-		return cert.Subject.CommonName
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seawall/seawall/internal/wire"
 	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/status"
 )
 
 // runFunc calls the user's method with the frame's arguments, and leaves the result there.
@@ -76,7 +77,7 @@ func (m *method) callByReflection(ctx context.Context, f *serveFrame, fn reflect
 		out = fn.Call(in)
 	}
 	if m.form&invoker.FromProvider != 0 {
-		err := sendItems(out[0], stream, m.result, f.handler.pool)
+		err := m.result.send(out[0], stream, f.handler.pool)
 		if errors.Is(err, errPeerDone) {
 			return wire.Interrupted(ctx)
 		}
@@ -96,10 +97,10 @@ func (m *method) inputIterator(ctx context.Context, stream *wire.Stream) reflect
 		more, err := true, errors.New("two goroutines are ranging over one stream")
 		if !ranging.Swap(true) {
 			defer ranging.Store(false)
-			more, err = receiveItems(ctx, stream, m.input, yield[0], wire.Returned)
+			more, err = m.input.receive(ctx, stream, yield[0], status.InvalidArgument)
 		}
 		if more && err != nil {
-			yield[0].Call([]reflect.Value{reflect.Zero(m.input.typ), errorValue(err)})
+			m.input.yieldError(yield[0], err)
 		}
 		return nil
 	})

@@ -62,7 +62,7 @@ func jsonValue(schema *Schema) *value {
 	if schema == nil {
 		return nil
 	}
-	return &value{typ: reflect.TypeFor[json.RawMessage](), codec: jsonCodec{schema}}
+	return &value{typ: reflect.TypeFor[json.RawMessage](), codec: jsonCodec{schema}, items: ItemsOf[json.RawMessage]()}
 }
 
 func (c jsonCodec) Schema() *Schema { return c.schema }

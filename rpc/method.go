@@ -36,7 +36,8 @@ type value struct {
 		Decode(data []byte, v reflect.Value) error
 		Schema() *codec.Schema
 	}
-	size wire.SizeHint
+	size  wire.SizeHint
+	items Items // if the type is streamed
 }
 
 // encode returns a buffer that the caller releases.
@@ -104,12 +105,12 @@ func (m *method) compile(extensions []Extension) (err error) {
 
 func compileValue(compile func(reflect.Type, ...Extension) (*codec.Codec, error), t reflect.Type, extensions []Extension) (*value, error) {
 	c, err := compile(t, extensions...)
-	return &value{typ: t, codec: c}, err
+	return &value{typ: t, codec: c, items: reflectedItems()}, err
 }
 
 // itemOf returns T if t is an iter.Seq2[T, error], and otherwise nil.
 func itemOf(t reflect.Type) reflect.Type {
-	if t.Kind() != reflect.Func || !t.CanSeq2() || t.In(0).In(1) != reflect.TypeFor[error]() {
+	if t.Kind() != reflect.Func || !t.CanSeq2() || t.In(0).Name() != "" || t.In(0).In(1) != reflect.TypeFor[error]() {
 		return nil
 	}
 	return t.In(0).In(0)

@@ -10,50 +10,46 @@ import (
 	"github.com/seawall/seawall/status"
 )
 
-// Both sides move a stream's items with these two functions.
+// Both sides move a stream's items with these methods.
 
 var errPeerDone = errors.New("the other side has left the stream")
 
-// sendItems ranges over an iter.Seq2[T, error] and sends its items. It returns the iterator's
-// error, its own, or errPeerDone.
-func sendItems(items reflect.Value, stream *wire.Stream, v *value, pool *wire.Pool) (err error) {
-	if items.IsNil() {
+// send ranges over an iter.Seq2[T, error] and sends its items. It returns the iterator's error, its
+// own, or errPeerDone.
+func (v *value) send(seq reflect.Value, stream *wire.Stream, pool *wire.Pool) (err error) {
+	if seq.IsNil() {
 		return nil
 	}
 	item := reflect.New(v.typ).Elem()
-	send := func(next reflect.Value) error {
-		item.Set(next)
-		buf, err := v.encode(pool, item)
-		if err != nil {
-			return status.Errorf(status.Internal, "an item cannot be sent: %w", err)
-		}
-		defer buf.Release()
-		if err = stream.Send(buf.B); errors.Is(err, io.EOF) {
-			return errPeerDone
-		}
-		return err
-	}
-	goOn, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
-	yield := reflect.MakeFunc(items.Type().In(0), func(in []reflect.Value) []reflect.Value {
+	v.items.each(seq, item, func(yielded error) bool {
 		if err == nil {
-			err = errorOf(in[1])
+			err = yielded
 		}
 		if err == nil {
-			err = send(in[0])
+			err = v.sendOne(item, stream, pool)
 		}
-		if err != nil {
-			return stop
-		}
-		return goOn
+		return err == nil
 	})
-	items.Call([]reflect.Value{yield})
 	return err
 }
 
-// receiveItems calls a func(T, error) bool with each item. It returns whether yield still wants
-// more, and the error that ended the stream, which it leaves to its caller to yield.
-func receiveItems(ctx context.Context, stream *wire.Stream, v *value, yield reflect.Value, undecodable wire.Kind) (more bool, _ error) {
-	in := []reflect.Value{reflect.New(v.typ).Elem(), errorValue(nil)}
+func (v *value) sendOne(item reflect.Value, stream *wire.Stream, pool *wire.Pool) error {
+	buf, err := v.encode(pool, item)
+	if err != nil {
+		return status.Errorf(status.Internal, "an item cannot be sent: %w", err)
+	}
+	defer buf.Release()
+	if err = stream.Send(buf.B); errors.Is(err, io.EOF) {
+		return errPeerDone
+	}
+	return err
+}
+
+// receive calls a func(T, error) bool with each item. It returns whether yield still wants more,
+// and the error that ended the stream, which it leaves to its caller to yield.
+func (v *value) receive(ctx context.Context, stream *wire.Stream, yield reflect.Value, undecodable status.Code) (more bool, _ error) {
+	item := reflect.New(v.typ).Elem()
+	deliver := v.items.yielder(yield, item)
 	for {
 		data, err := stream.Recv()
 		switch {
@@ -64,15 +60,15 @@ func receiveItems(ctx context.Context, stream *wire.Stream, v *value, yield refl
 		case err != nil:
 			return true, err
 		}
-		if err := v.codec.Decode(data, in[0]); err != nil {
-			code := status.Internal
-			if undecodable != wire.BadReply {
-				code = status.InvalidArgument
-			}
-			return true, wire.Faultf(undecodable, code, "an item does not decode: %w", err)
+		if err := v.codec.Decode(data, item); err != nil {
+			return true, wire.Faultf(wire.BadReply, undecodable, "an item does not decode: %w", err)
 		}
-		if !yield.Call(in)[0].Bool() {
+		if !deliver(nil) {
 			return false, nil
 		}
 	}
+}
+
+func (v *value) yieldError(yield reflect.Value, err error) {
+	v.items.yielder(yield, reflect.New(v.typ).Elem())(err)
 }

@@ -27,7 +27,7 @@ func (k *caller) iterate(ctx context.Context, f *callFrame, yield reflect.Value)
 	defer k.release(f)
 	f.output = yield
 	if err := k.call(ctx, f); err != nil && !f.stopped {
-		yield.Call([]reflect.Value{reflect.Zero(k.result.typ), errorValue(err)})
+		k.result.yieldError(yield, err)
 	}
 }
 
@@ -49,7 +49,7 @@ func (k *caller) useStream(ctx context.Context, f *callFrame, stream *wire.Clien
 	if f.stopped { // an interceptor has called next again
 		return nil
 	}
-	more, err := receiveItems(ctx, stream.Stream, k.result, f.output, wire.BadReply)
+	more, err := k.result.receive(ctx, stream.Stream, f.output, status.Internal)
 	f.stopped = !more
 	return err
 }
@@ -79,7 +79,7 @@ func (k *caller) pump(items reflect.Value, stream *wire.ClientStream) (wait func
 				stream.Abort(wire.Faultf(wire.Canceled, status.CodeOf(err), "the input stream: %w", err))
 			}
 		}()
-		err = sendItems(items, stream.Stream, k.input, k.client.wire.Pool)
+		err = k.input.send(items, stream.Stream, k.client.wire.Pool)
 	}()
 	return func() {
 		timer := time.NewTimer(invoker.Grace)

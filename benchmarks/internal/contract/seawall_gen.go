@@ -41,6 +41,7 @@ func echoContract() rpc.Contract {
 	return rpc.Contract{
 		Type:    reflect.TypeFor[Echo](),
 		Service: "name=bench.Echo",
+		Items:   []rpc.Items{rpc.ItemsOf[*Message]()},
 	}
 }
 

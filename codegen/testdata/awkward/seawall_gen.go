@@ -58,6 +58,7 @@ func namesContract2() rpc2.Contract {
 	return rpc2.Contract{
 		Type:    reflect2.TypeFor[Names](),
 		Service: "name=awkward.Names",
+		Items:   []rpc2.Items{rpc2.ItemsOf[string]()},
 	}
 }
 

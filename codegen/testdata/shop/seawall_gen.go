@@ -106,6 +106,7 @@ func feedContract() rpc.Contract {
 	return rpc.Contract{
 		Type:    reflect.TypeFor[Feed](),
 		Service: "name=shop.Feed timeout=30s",
+		Items:   []rpc.Items{rpc.ItemsOf[User](), rpc.ItemsOf[string]()},
 	}
 }
 

@@ -56,6 +56,7 @@ func usersContract() rpc.Contract {
 			"Echo":  "idempotent",
 			"Count": "readonly",
 		},
+		Items: []rpc.Items{rpc.ItemsOf[int](), rpc.ItemsOf[[]byte](), rpc.ItemsOf[string]()},
 	}
 }
 
