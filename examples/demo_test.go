@@ -4,9 +4,13 @@ package examples_test
 
 import (
 	"bytes"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/seawall/seawall/registry"
 )
@@ -65,6 +69,38 @@ func TestDemoLeavesNothingRunning(t *testing.T) {
 		}
 		demo.wait(-1)
 	})
+}
+
+func TestDemoWithConsole(t *testing.T) {
+	t.Parallel()
+	demo := start(t, "demo", "-console")
+	jar, err := cookiejar.New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	browser := &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
+	await := func(url string, status int, text string) {
+		t.Helper()
+		for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+			resp, err := browser.Get(url)
+			if err != nil {
+				t.Fatal(err)
+			}
+			body, err := io.ReadAll(resp.Body)
+			resp.Body.Close()
+			if err == nil && resp.StatusCode == status && bytes.Contains(body, []byte(text)) {
+				return
+			}
+		}
+		t.Fatalf("%s never gave %d with %q", url, status, text)
+	}
+	await(demo.expect(`Console: +(\S+)\n`), http.StatusOK, "<title>")
+	hello := demo.expect(`Web app: +(\S+name=)you`)
+	await(hello+"you", http.StatusOK, "Hello, you")
+	await(hello+"Ada", http.StatusTooManyRequests, "slow down")
+
+	demo.signalGroup(syscall.SIGINT)
+	demo.wait(0)
 }
 
 func (p *program) registries() []string {

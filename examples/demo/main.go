@@ -1,5 +1,7 @@
 // Command demo starts three provider processes and a consumer under load, then kills and freezes
 // the providers and counts what happens to the calls. It exits with 1 if a claim does not hold.
+//
+// With -console it keeps running instead, with a web app and the web console.
 package main
 
 import (
@@ -15,17 +17,18 @@ import (
 func main() {
 	log.SetFlags(0)
 	tick := flag.Duration("tick", time.Second, "the time that one row of the summary covers")
+	withConsole := flag.Bool("console", false, "keep running, with a web app, occasional faults and the web console")
 	provider := flag.String("provider", "", "run as the provider of this name; the demo starts these itself")
 	flag.Parse()
 	if *tick <= 0 {
 		log.Fatal("demo: -tick must be more than zero, such as 500ms")
 	}
-	if err := run(*provider, *tick); err != nil {
+	if err := run(*provider, *withConsole, *tick); err != nil {
 		log.Fatal("demo: ", err)
 	}
 }
 
-func run(provider string, tick time.Duration) error {
+func run(provider string, withConsole bool, tick time.Duration) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if provider != "" {
@@ -36,5 +39,8 @@ func run(provider string, tick time.Duration) error {
 		return err
 	}
 	defer providers.close()
+	if withConsole {
+		return exhibit(ctx, providers)
+	}
 	return play(ctx, providers, tick)
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/examples/greeter"
+	"github.com/seawall/seawall/guard"
+	"github.com/seawall/seawall/live"
 	"github.com/seawall/seawall/registry/location"
 	"github.com/seawall/seawall/rpc"
 )
@@ -32,7 +34,22 @@ func provide(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	srv, err := rpc.NewServer(rpc.ServerConfig{Name: "greeter", Registry: reg, Tags: map[string]string{"name": name}})
+	g, err := guard.New(guard.Config{App: "greeter"})
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	tags := map[string]string{"name": name, "track": "stable"}
+	if name == "C" {
+		tags["track"] = "canary"
+	}
+	agent, err := live.Start(ctx, live.Config{Registry: reg, Guard: g, Tags: tags})
+	if err != nil {
+		return err
+	}
+	defer agent.Close()
+
+	srv, err := rpc.NewServer(rpc.ServerConfig{Name: "greeter", Registry: reg, Guard: g, Tags: tags})
 	if err != nil {
 		return err
 	}
