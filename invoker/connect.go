@@ -42,7 +42,7 @@ func (m *Method) warmPlan(ctx context.Context, c *Call) *plan {
 			break
 		}
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !m.spec.BuiltIn { // which has not waited for the overrides
 		m.service.warm.Store(true)
 	}
 	return p

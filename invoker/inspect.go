@@ -32,7 +32,7 @@ func (m *Method) Status() MethodStatus {
 	p := m.current.Load()
 	if p == nil {
 		m.planning.Lock()
-		p = m.draftPlan(nil)
+		p = m.draftPlan()
 		m.planning.Unlock()
 	} else {
 		p = m.plan(now)

@@ -63,7 +63,7 @@ func (p *plan) valid(s *Service, now clock.Time) bool {
 }
 
 func (m *Method) newPlan(old *plan) *plan {
-	p := m.draftPlan(old)
+	p := m.draftPlan()
 	if old != nil && old.policy.Injection == p.policy.Injection {
 		p.fallback = old.fallback
 	} else if p.fallback = m.compileFallback(&p.policy); p.fallback.err != nil {
@@ -74,14 +74,12 @@ func (m *Method) newPlan(old *plan) *plan {
 }
 
 // draftPlan works out the seats and the policy. The caller holds planning.
-func (m *Method) draftPlan(old *plan) *plan {
+func (m *Method) draftPlan() *plan {
 	members, version, changed := m.service.snapshot()
 	p := &plan{version: version, changed: changed, expires: clock.Never, listed: members != nil, pending: members == nil}
 	p.layers = strategy.Layers{Shape: m.shape(), Contract: m.spec.Contract, Options: m.spec.Options}
-	if published := m.seat(p, members); len(published) > 0 {
+	if published := m.published(m.seat(p, members)); len(published) > 0 {
 		p.layers.Published, p.layers.Seen = strategy.Vote(published), true
-	} else if old != nil { // a published fallback matters most when every provider has gone
-		p.layers.Published, p.layers.Seen = old.layers.Published, old.layers.Seen
 	}
 	if !m.spec.BuiltIn {
 		overrides := m.service.config.Overrides()
@@ -101,8 +99,24 @@ func (p *plan) override(rules *strategy.Rules, method string) strategy.Level {
 	return level
 }
 
-// seat fills p.seats, and returns what the connected providers publish.
-func (m *Method) seat(p *plan, members []*member) (published []strategy.Level) {
+// published returns what the connected providers say of the method or, if there are none, what
+// the service's last ones said.
+func (m *Method) published(profiles []*Profile) (levels []strategy.Level) {
+	if len(profiles) > 0 {
+		m.service.profiles.Store(&profiles)
+	} else if last := m.service.profiles.Load(); last != nil {
+		profiles = *last
+	}
+	for _, profile := range profiles {
+		if offer, ok := profile.Methods[m.spec.Name]; ok && offer.Form == m.spec.Form {
+			levels = append(levels, offer.Published)
+		}
+	}
+	return levels
+}
+
+// seat fills p.seats, and returns the profiles of the connected providers that have the method.
+func (m *Method) seat(p *plan, members []*member) (profiles []*Profile) {
 	gone := maps.Clone(m.lanes)
 	p.seats = make([]*seat, len(members))
 	for i, member := range members {
@@ -121,7 +135,7 @@ func (m *Method) seat(p *plan, members []*member) (published []strategy.Level) {
 				s.err = errOtherForm
 			default:
 				s.link, s.index = state.Link, offer.Index
-				published = append(published, offer.Published)
+				profiles = append(profiles, state.Profile)
 			}
 		}
 		if s.weight = float64(s.placement.Weight); s.weight <= 0 {
@@ -132,7 +146,7 @@ func (m *Method) seat(p *plan, members []*member) (published []strategy.Level) {
 	for h := range gone {
 		delete(m.lanes, h)
 	}
-	return published
+	return profiles
 }
 
 func (m *Method) route(p *plan, tags wire.Metadata) *route {

@@ -48,6 +48,8 @@ type Service struct {
 	members []*member // in this consumer's order of preference; nil until the registry has answered
 	changed chan struct{}
 
+	// What the providers last said. A published fallback matters most when they have all gone.
+	profiles atomic.Pointer[[]*Profile]
 	ejecting sync.Mutex
 }
 

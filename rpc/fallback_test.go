@@ -43,7 +43,7 @@ func TestAPublishedScriptOutlivesItsProviders(t *testing.T) {
 	inEachForm(t, func(w *world) {
 		w.serve(1, rpc.WithPolicy("Get", "injection='return {ID=-1}'"))
 		users := w.bind()
-		must(users.Get(w.ctx, 1))
+		must(users.Sum(w.ctx)) // Get itself has not been called yet
 		w.providers[0].Stop()
 		equal(w, "ID", must(users.Get(w.ctx, 1)).ID, -1)
 	})
