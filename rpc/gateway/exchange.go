@@ -31,6 +31,7 @@ type exchange struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	control *http.ResponseController
+	unread  bool   // some of the body may be yet to come
 	input   *input // nil unless the method takes a stream
 }
 
@@ -90,17 +91,14 @@ func (x *exchange) readBody() ([]byte, error) {
 	if int64(body.Len()) > limit {
 		return nil, errTooLarge
 	}
+	x.unread = false
 	x.limitReading(false)
 	return body.Bytes(), nil
 }
 
 var errTooLarge = errors.New("too large")
 
-// unreadable also ends the connection, since the rest of the body would pass for the next request.
 func (x *exchange) unreadable(err error) *problem {
-	if x.input == nil {
-		x.closeAfterwards()
-	}
 	switch config := &x.gateway.config; {
 	case errors.Is(err, errTooLarge):
 		return refusal(http.StatusRequestEntityTooLarge, status.ResourceExhausted, "a body, or a line of a stream, may have %d bytes", config.MaxBody)
@@ -119,6 +117,9 @@ func (x *exchange) closeAfterwards() {
 
 // answer writes a whole JSON answer. If that fails the client has gone, and there is nobody to tell.
 func (x *exchange) answer(code int, body []byte) {
+	if x.unread { // or net/http would wait for the rest before it answers
+		x.closeAfterwards()
+	}
 	header := x.w.Header()
 	header.Set("Content-Type", jsonType)
 	header.Set("Content-Length", strconv.Itoa(len(body)+1))

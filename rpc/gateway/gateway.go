@@ -126,8 +126,8 @@ func (g *Gateway) Close() error {
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{gateway: g, w: w, r: r, control: http.NewResponseController(w)}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	// It also bounds net/http's discarding of the body of a request that is refused.
-	x.limitReading(r.ContentLength != 0)
+	x.unread = r.ContentLength != 0
+	x.limitReading(x.unread)
 	if p := x.serve(); p != nil {
 		x.answer(p.http, p.encode())
 	}
