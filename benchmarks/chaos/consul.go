@@ -6,7 +6,6 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/hashicorp/consul/api"
 
@@ -63,7 +62,7 @@ func (a *agent) start() error {
 		return err
 	}
 	a.Process = process
-	err = await("Consul to start", func() (bool, error) {
+	err = child.Await("Consul to start", func() (bool, error) {
 		nodes, _, err := client.Catalog().Service("consul", "", nil)
 		return len(nodes) > 0, err
 	})
@@ -71,16 +70,4 @@ func (a *agent) start() error {
 		a.Kill()
 	}
 	return err
-}
-
-func await(what string, done func() (bool, error)) error {
-	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		ok, err := done()
-		if ok {
-			return nil
-		}
-		if time.Since(start) > 30*time.Second {
-			return errors.Join(fmt.Errorf("waited 30 s for %s", what), err)
-		}
-	}
 }

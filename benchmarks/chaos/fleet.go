@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 
@@ -51,12 +50,7 @@ func (f *fleet) launch(n int, d discovery) (reg registry.Registry, err error) {
 	if reg, err = location.Open(f.config.Registry); err != nil {
 		return nil, err
 	}
-	return reg, await("the providers to be listed", func() (bool, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), timeout)
-		defer cancel()
-		listed, err := registry.List(ctx, reg, service)
-		return len(listed) == n, err
-	})
+	return reg, child.AwaitListed(reg, n)
 }
 
 func (f *fleet) ledger(provider int) string {

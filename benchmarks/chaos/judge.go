@@ -138,20 +138,25 @@ func mean(values []float64) (sum float64) {
 func judgeOverload(t *trial) findings {
 	whole := capacity * float64(t.shape.providers)
 	good := perSecond(t.after, 0, t.length, func(c call) bool { return !c.failed() && c.latency() <= timeout })
-	var rss []float64
-	for _, m := range t.memory {
-		rss = append(rss, float64(m.RSS))
-	}
 	third := len(good) / 3
+	var live []float64
+	var lives, residents []string
+	for second, m := range t.memory {
+		live = append(live, float64(m.Heap+m.Stacks))
+		if (second+1)%third == 0 {
+			lives, residents = append(lives, report.MiB(m.Heap+m.Stacks)), append(residents, report.MiB(m.RSS))
+		}
+	}
 	return findings{
 		figures: []figure{
 			{"Goodput / capacity", fmt.Sprintf("%.0f%%", 100*mean(good)/whole)},
 			{"% each second", percentages(good, whole)},
-			{"Providers' RSS at each third, MiB", report.MiB(t.memory[third-1].RSS) + " " + report.MiB(t.memory[2*third-1].RSS) + " " + report.MiB(t.memory[3*third-1].RSS)},
+			{"Providers' heap and stacks at each third, MiB", strings.Join(lives, " ")},
+			{"RSS", strings.Join(residents, " ")},
 		},
 		targets: []target{
 			{"goodput above 90%", min(mean(good), mean(good[2*third:])) > 0.9*whole},
-			{"memory flat (last third within 10% of the second)", mean(rss[2*third:]) <= 1.1*mean(rss[third:2*third])},
+			{"memory flat (last third within 10% of the second)", mean(live[2*third:]) <= 1.1*mean(live[third:2*third])},
 		},
 	}
 }

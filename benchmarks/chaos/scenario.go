@@ -128,7 +128,7 @@ func loseConsul(t *trial) error {
 func watchMemory(t *trial) error {
 	for at := time.Second; at <= t.length; at += time.Second {
 		t.sleepUntil(at)
-		m, err := child.Footprint(false, t.providers...)
+		m, err := child.Footprint(t.providers...)
 		if err != nil {
 			return err
 		}

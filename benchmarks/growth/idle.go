@@ -22,7 +22,7 @@ func (s settings) idle() error {
 		return err
 	}
 	defer provider.Kill()
-	before, err := child.Footprint(true, provider)
+	before, err := child.Footprint(provider)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s settings) idle() error {
 	defer consumer.Kill()
 	time.Sleep(idleTime)
 	var open int
-	after, err := child.Footprint(true, provider)
+	after, err := child.Footprint(provider)
 	if err := errors.Join(err, provider.Call("Providers.Descriptors", child.None{}, &open)); err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func runSoak(d time.Duration) error {
 	if err := errors.Join(folderErr, guardErr); err != nil {
 		return err
 	}
+	if err := child.AwaitListed(folder, 1); err != nil {
+		return err
+	}
 	m, err := bindMix(rpc.ClientConfig{Registry: folder, Guard: g, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
@@ -114,8 +117,8 @@ func (s *soak) watch(ctx context.Context, d time.Duration, steady *child.Worker)
 	start := time.Now()
 	for n := time.Duration(1); n <= soakSamples && pause(ctx, n*d/soakSamples-time.Since(start)); n++ {
 		var consumer child.Memory
-		provider, err := child.Footprint(true, steady)
-		if err := errors.Join(err, new(child.Meter).Memory(true, &consumer)); err != nil {
+		provider, err := child.Footprint(steady)
+		if err := errors.Join(err, new(child.Meter).Memory(child.None{}, &consumer)); err != nil {
 			return err
 		}
 		row := []string{time.Since(start).Round(time.Second / 10).String(), report.Count(s.calls.Load()), report.Count(s.failed.Load()), report.Count(s.restarts.Load())}

@@ -14,12 +14,10 @@ type Memory struct {
 	Goroutines        int
 }
 
-// Memory reads this process's memory. With collect, garbage is first freed and given back to the system.
-func (*Meter) Memory(collect bool, m *Memory) error {
-	if collect {
-		runtime.GC() // a sync.Pool lasts two collections
-		debug.FreeOSMemory()
-	}
+// Memory reads this process's memory, once its garbage is freed and given back to the system.
+func (*Meter) Memory(_ None, m *Memory) error {
+	runtime.GC() // a sync.Pool lasts two collections
+	debug.FreeOSMemory()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	info, err := (&process.Process{Pid: int32(os.Getpid())}).MemoryInfo()
@@ -31,10 +29,10 @@ func (*Meter) Memory(collect bool, m *Memory) error {
 }
 
 // Footprint returns the memory of the workers together.
-func Footprint(collect bool, workers ...*Worker) (sum Memory, err error) {
+func Footprint(workers ...*Worker) (sum Memory, err error) {
 	for _, w := range workers {
 		var m Memory
-		if err := w.Call("Meter.Memory", collect, &m); err != nil {
+		if err := w.Call("Meter.Memory", None{}, &m); err != nil {
 			return sum, err
 		}
 		sum = Memory{sum.Heap + m.Heap, sum.Stacks + m.Stacks, sum.RSS + m.RSS, sum.Goroutines + m.Goroutines}
