@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	}))
 }
 
-// program is a running example, with a process group and a temporary folder of its own.
+// program is a running example, with a session and a temporary folder of its own.
 type program struct {
 	t       *testing.T
 	cmd     *exec.Cmd
@@ -55,7 +55,7 @@ func start(t *testing.T, name string, args ...string) *program {
 	p := &program{t: t, cmd: exec.Command(filepath.Join(binaries, name), args...), tempDir: t.TempDir(), ended: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), "TMPDIR="+p.tempDir)
 	p.cmd.Stdout, p.cmd.Stderr = p, p
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so no SIGHUP tidies up after it
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

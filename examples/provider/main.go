@@ -50,6 +50,6 @@ func run(where, addr string) error {
 		return err
 	}
 
-	log.Printf("serving on %s, registry %s", srv.Addr(), reg)
+	log.Printf("listening on %s, announcing to %s", srv.Addr(), reg)
 	return srv.Serve(ctx) // on Ctrl-C it leaves the registry and finishes its calls
 }

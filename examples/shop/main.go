@@ -55,6 +55,12 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	// Seawall would wait for a registry that is down. Here that is more likely a wrong flag.
+	look, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if _, err := reg.Keys(look, "apps/"); err != nil {
+		return fmt.Errorf("-registry %s: %w", reg, err)
+	}
 	rules, err := strategy.ParseRules(ruleFile)
 	if err != nil {
 		return err
@@ -67,12 +73,13 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 			return fmt.Errorf("-redis %s: %w", s.redis, err)
 		}
 		quota = redisquota.New(client)
-		rules.Rules[0].Scope = strategy.Cluster
+		rules.Rules[0].Scope = strategy.Cluster // hot-product
 	}
 
 	apps := map[string]*app{}
 	for _, config := range []guard.Config{
-		{App: "web", Rules: rules, Quota: quota}, {App: "orders"}, {App: "prices"}, {App: "stock"}, {App: "payments"},
+		{App: "shop-web", Rules: rules, Quota: quota},
+		{App: "shop-orders"}, {App: "shop-prices"}, {App: "shop-stock"}, {App: "shop-payments"},
 	} {
 		a, err := newApp(ctx, reg, config)
 		if err != nil {
@@ -82,23 +89,23 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 		apps[a.name] = a
 	}
 
-	orders, err := newOrders(apps["orders"].client)
+	orders, err := newOrders(apps["shop-orders"].client)
 	if err != nil {
 		return err
 	}
 	services := []*service{
-		newService[contract.Prices](apps["prices"], newPrices()),
-		newService[contract.Stock](apps["stock"], newStock()),
-		newService[contract.Payments](apps["payments"], &payments{}),
-		newService[contract.Orders](apps["orders"], orders),
+		newService[contract.Prices](apps["shop-prices"], newPrices()),
+		newService[contract.Stock](apps["shop-stock"], newStock()),
+		newService[contract.Payments](apps["shop-payments"], &payments{}),
+		newService[contract.Orders](apps["shop-orders"], orders),
 	}
 	for _, svc := range services {
-		if err := svc.start(); err != nil {
+		if err := svc.toggle(); err != nil {
 			return err
 		}
-		defer svc.stop()
+		defer svc.close()
 	}
-	site, err := newWeb(apps["web"].guard, apps["web"].client, services)
+	site, err := newWeb(apps["shop-web"].guard, apps["shop-web"].client, services)
 	if err != nil {
 		return err
 	}

@@ -17,8 +17,9 @@ import (
 func TestOnTheFolderRegistry(t *testing.T) {
 	shop := open(t, settings{registry: "dir:" + t.TempDir()})
 	await(t, "POST", shop+"/buy/mug?quantity=1", "You paid $12.00")
-	await(t, "POST", shop+"/toggle/stock", "stock unknown")
-	await(t, "POST", shop+"/toggle/stock", "running")
+	await(t, "POST", shop+"/toggle/shop-stock", ">stopped<")
+	await(t, "GET", shop, "stock unknown")
+	await(t, "POST", shop+"/toggle/shop-stock", "Tea shop")
 	await(t, "GET", shop, ">2 left")
 }
 

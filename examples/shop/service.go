@@ -2,9 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/seawall/seawall/registry"
 	"github.com/seawall/seawall/rpc"
 )
 
@@ -15,8 +19,9 @@ type service struct {
 	config   rpc.ServerConfig
 	register func(*rpc.Server) error
 
-	mu    sync.Mutex
-	drain func() // nil while stopped
+	running atomic.Bool
+	mu      sync.Mutex
+	drain   func() // ends the latest server
 }
 
 func newService[Contract any](a *app, impl any) *service {
@@ -28,24 +33,14 @@ func newService[Contract any](a *app, impl any) *service {
 }
 
 // Running is for the page.
-func (s *service) Running() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.drain != nil
-}
+func (s *service) Running() bool { return s.running.Load() }
 
+// toggle starts a stopped service, and stops a running one.
 func (s *service) toggle() error {
-	if s.Running() {
-		s.stop()
-		return nil
-	}
-	return s.start()
-}
-
-func (s *service) start() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.drain != nil {
+	if s.Running() {
+		s.drain()
 		return nil
 	}
 	srv, err := rpc.NewServer(s.config)
@@ -58,21 +53,36 @@ func (s *service) start() error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
+	s.drain = func() { cancel(); serving.Wait() }
+	s.running.Store(true)
 	serving.Go(func() {
+		defer cancel()
+		defer s.running.Store(false)
 		defer srv.Close()
 		if err := srv.Serve(ctx); err != nil {
 			slog.Error("cannot serve", "service", s.Name, "err", err)
 		}
 	})
-	s.drain = func() { cancel(); serving.Wait() }
+	awaitListed(ctx, s.config.Registry, srv.Addr().String())
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s did not start: the log says why", s.Name)
+	}
 	return nil
 }
 
-func (s *service) stop() {
+// awaitListed returns once consumers can find the provider at addr, or ctx ends.
+func awaitListed(ctx context.Context, reg registry.Registry, addr string) {
+	ctx, found := context.WithCancel(ctx)
+	defer found()
+	reg.Watch(ctx, "", func(all []registry.Instance) {
+		if slices.ContainsFunc(all, func(i registry.Instance) bool { return i.Addr == addr }) {
+			found()
+		}
+	})
+}
+
+func (s *service) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.drain != nil {
-		s.drain()
-		s.drain = nil
-	}
+	s.drain()
 }
