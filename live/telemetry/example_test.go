@@ -12,13 +12,17 @@ import (
 	"github.com/seawall/seawall/rpc"
 )
 
-func ExampleTracing() {
+func ExampleTracing_Server() {
 	var tracing telemetry.Tracing // OpenTelemetry's global provider, and W3C trace context
 	srv, err := rpc.NewServer(tracing.Server(rpc.ServerConfig{Name: "users"}))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer srv.Close()
+}
+
+func ExampleTracing_Client() {
+	var tracing telemetry.Tracing
 	client, err := rpc.NewClient(tracing.Client(rpc.ClientConfig{Name: "users"}))
 	if err != nil {
 		log.Fatal(err)

@@ -107,7 +107,8 @@ func TestLabelsStayBoundedAndStayText(t *testing.T) {
 	for i := range 2000 {
 		if _ = g.Do(t.Context(), "/page/"+strconv.Itoa(i), succeed); i%100 == 99 {
 			for _, rest := range strings.Split(scrape(t, h), `resource="`)[1:] {
-				seen[rest[:strings.Index(rest, `"`)]] = true
+				name, _, _ := strings.Cut(rest, `"`)
+				seen[name] = true
 			}
 		}
 	}

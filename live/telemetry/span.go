@@ -18,12 +18,17 @@ import (
 
 const maxText = 1 << 10
 
+// attributes has room for those that every span gets.
+type attributes [6]attribute.KeyValue
+
 // describe records how a call ended. As for a breaker, an answer or a cancellation is no failure.
-func describe(span trace.Span, call rpc.Call, err error, own ...attribute.KeyValue) {
+func (t *tracer) describe(span trace.Span, call rpc.Call, err error, own ...attribute.KeyValue) {
 	code := status.CodeOf(err)
-	all := append(make([]attribute.KeyValue, 0, 3+len(own)),
-		attribute.String("rpc.system.name", "seawall"), attribute.String("rpc.method", call.Method), attribute.String("rpc.status_code", code.String()))
-	span.SetAttributes(append(all, own...)...)
+	room, _ := t.scratch.Get().(*attributes)
+	all := room[:0]
+	all = append(all, attribute.String("rpc.system.name", "seawall"), attribute.String("rpc.method", call.Method), attribute.String("rpc.status_code", code.String()))
+	span.SetAttributes(append(all, own...)...) // which copies them
+	t.scratch.Put(room)
 	if err == nil {
 		return
 	}

@@ -3,6 +3,7 @@ package telemetry
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -40,6 +41,7 @@ type tracer struct {
 	propagator     propagation.TextMapPropagator
 	sendsBaggage   bool
 	client, server []trace.SpanStartOption
+	scratch        sync.Pool // of *attributes
 }
 
 func (t Tracing) tracer() *tracer {
@@ -54,6 +56,7 @@ func (t Tracing) tracer() *tracer {
 		sendsBaggage: slices.Contains(t.Propagator.Fields(), "baggage"),
 		client:       []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindClient)},
 		server:       []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)},
+		scratch:      sync.Pool{New: func() any { return new(attributes) }},
 	}
 }
 
@@ -69,7 +72,7 @@ func (t *tracer) call(ctx context.Context, call rpc.Call, next func(context.Cont
 	ctx, info := rpc.Observe(ctx)
 	err := next(ctx)
 	cached := err == nil && info.Attempts() == 0 && !info.Degraded()
-	describe(span, call, err, attribute.Int("seawall.attempts", info.Attempts()),
+	t.describe(span, call, err, attribute.Int("seawall.attempts", info.Attempts()),
 		attribute.Bool("seawall.cache_hit", cached), attribute.Bool("seawall.degraded", info.Degraded()))
 	if cause := info.Cause(); cause != nil {
 		span.SetAttributes(attribute.String("seawall.degraded.cause", printable(cause.Error())))
@@ -87,7 +90,7 @@ func (t *tracer) attempt(ctx context.Context, call rpc.Call, next func(context.C
 	defer span.End()
 	err := next(inject(ctx, t.propagator))
 	host, port := splitAddress(call.Addr)
-	describe(span, call, err, attribute.String("server.address", host), attribute.Int("server.port", port))
+	t.describe(span, call, err, attribute.String("server.address", host), attribute.Int("server.port", port))
 	return err
 }
 
@@ -99,6 +102,6 @@ func (t *tracer) serve(ctx context.Context, call rpc.Call, next func(context.Con
 	}
 	err := next(ctx)
 	caller := rpc.CallerOf(ctx)
-	describe(span, call, err, attribute.String("seawall.caller", printable(caller.Name)), attribute.Bool("seawall.caller.verified", caller.Verified))
+	t.describe(span, call, err, attribute.String("seawall.caller", printable(caller.Name)), attribute.Bool("seawall.caller.verified", caller.Verified))
 	return err
 }
