@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -74,11 +73,7 @@ func TestDemoLeavesNothingRunning(t *testing.T) {
 func TestDemoWithConsole(t *testing.T) {
 	t.Parallel()
 	demo := start(t, "demo", "-console")
-	jar, err := cookiejar.New(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	browser := &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
+	browser := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	await := func(url string, status int, text string) {
 		t.Helper()
 		for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
@@ -94,7 +89,7 @@ func TestDemoWithConsole(t *testing.T) {
 		}
 		t.Fatalf("%s never gave %d with %q", url, status, text)
 	}
-	await(demo.expect(`Console: +(\S+)\n`), http.StatusOK, "<title>")
+	await(demo.expect(`Console: +(\S+token=\w+)\n`), http.StatusOK, "<title>")
 	hello := demo.expect(`Web app: +(\S+name=)you`)
 	await(hello+"you", http.StatusOK, "Hello, you")
 	await(hello+"Ada", http.StatusTooManyRequests, "slow down")
