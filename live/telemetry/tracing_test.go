@@ -84,6 +84,7 @@ func TestOneTraceAcrossTwoHops(t *testing.T) {
 			return last(ctx, id)
 		}
 		host, port, _ := strings.Cut(w.serve(1)[0].Addr(), ":")
+		synctest.Wait() // the client, bound first, hears of the provider
 		must(client.Get(w.Context(), 1))
 		w.expect("internal shop.Users/Get Unset rpc.system.name=seawall rpc.method=shop.Users/Get rpc.status_code=OK seawall.attempts=1 seawall.cache_hit=false",
 			".client server.address="+host+" server.port="+port, "..server seawall.caller=web seawall.caller.verified=false",
