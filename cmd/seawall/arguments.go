@@ -46,10 +46,11 @@ func jsonArgument(t *rpc.Schema, word string) ([]byte, error) {
 	quoted, _ := json.Marshal(word) // a string always encodes
 	_, asString := t.FromJSON(quoted)
 	zero, _ := t.ToJSON(t.Zero())
+	brokenJSON := t.HoldsBool() && strings.IndexAny(word, "{[") == 0 // an `any` would take it as a string
 	switch {
 	case asJSON == nil && (asString != nil || word != "null" || string(zero) == "null"):
 		return []byte(word), nil
-	case asString == nil && utf8.ValidString(word) && !(t.HoldsBool() && strings.IndexAny(word, "{[") == 0): // not a slip in an `any`
+	case asString == nil && utf8.ValidString(word) && !brokenJSON:
 		return quoted, nil
 	case asJSON == nil || strings.HasPrefix(string(zero), `"`) && asString != nil:
 		return nil, asString

@@ -1,6 +1,7 @@
 package control_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -75,12 +76,12 @@ func TestOverridesAreCheckedAgainstProviders(t *testing.T) {
 		{"shop.Users", "timeout=1s", control.ErrInvalid, "is not a method"},
 		{get, "readonly", control.ErrInvalid, "provider's to state"},
 		{get, "injection='return {'", control.ErrInvalid, "syntax error"},
-		{get, "injection='return {Nmae=[[x]]}'", control.ErrInvalid, "Nmae"},
+		{get, "injection='return {Nick=[[x]]}'", control.ErrInvalid, "Nick"},
 		{"shop.Users/*", "injection='return 1'", control.ErrInvalid, "shop.Users/Get: injection"},
 		{"shop.Users/Rename", "cache=1s", control.ErrInvalid, "swallow a write"},
 		{get, "balance=hash:2", control.ErrInvalid, "1 argument"},
 	} {
-		f.refused(c.mark, c.words)(f.set("", c.method, c.policy, 0, control.Options{Force: c.mark == control.ErrInvalid}))
+		f.refused(c.mark, c.words)(f.set("", c.method, c.policy, 0, control.Options{Force: errors.Is(c.mark, control.ErrInvalid)}))
 	}
 	if doc := f.read(""); doc.Version != 0 {
 		t.Fatalf("a refused change was written: %+v", doc)
