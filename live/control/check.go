@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/injection"
+	"github.com/seawall/seawall/live/report"
+	"github.com/seawall/seawall/registry"
 	"github.com/seawall/seawall/rpc"
 	"github.com/seawall/seawall/strategy"
 )
@@ -66,6 +68,23 @@ func (c *checker) overrides(ctx context.Context, before *strategy.Rules, d *Draf
 			return err
 		}
 	}
+	return nil
+}
+
+// firstDocument keeps a small edit from taking away the rules that an App's processes run from a file.
+// They are listed only once a console has enrolled, so without one there is only the warning.
+func (c *checker) firstDocument(ctx context.Context, app string, d *Draft) error {
+	const text = "this is the first document of the App %q, and replaces any local rule file in the processes that follow it"
+	if c.providers != nil && !d.fromFile && !d.restored {
+		instances, err := registry.List(ctx, c.providers.Registry, "")
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(instances, func(i registry.Instance) bool { return i.App == app && report.Reports(i) }) {
+			return d.doubt(text+": apply that file first", app)
+		}
+	}
+	d.warn(text, app)
 	return nil
 }
 

@@ -143,7 +143,9 @@ func (d *Draft) finish(ctx context.Context, current *Document, check *checker) (
 		return nil, changes, nil
 	}
 	if current.App != "" && current.Version == 0 && current.Damage == "" {
-		d.warn("this is the first document of the App %q: in processes that follow it, it replaces the rules of their local file", current.App)
+		if err := check.firstDocument(ctx, current.App, d); err != nil {
+			return nil, nil, err
+		}
 	}
 	return append(live.comment(), text...), changes, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/live/control"
+	"github.com/seawall/seawall/live/report"
 	"github.com/seawall/seawall/registry"
 	"github.com/seawall/seawall/strategy"
 )
@@ -103,6 +104,20 @@ func TestDowngradeWhileEveryProviderIsFrozen(t *testing.T) {
 	f.wantPolicy("", get, "timeout=2s")
 	f.ok(f.Rollback(t.Context(), "", 0, plain))
 	f.wantPolicy("", get, "timeout=2s breaker=open")
+}
+
+func TestAnOverrideDoesNotTakeAwayLocalRules(t *testing.T) {
+	f := newFixture(t)
+	serve[Users](f)
+	identity, err := report.NewIdentity()
+	must(t, err)
+	withdraw, err := f.folder.Announce(t.Context(), registry.Instance{ID: identity.Name, App: "web", Addr: "127.0.0.1:1"})
+	must(t, err)
+	defer func() { must(t, withdraw(t.Context())) }()
+	f.refused(control.ErrNeedsForce, "apply that file first")(f.set("web", get, "timeout=2s", 0, plain))
+	f.ok(f.set("another", get, "timeout=2s", 0, plain))
+	f.ok(f.apply(oneRule, plain))
+	f.ok(f.set("web", get, "timeout=2s", 0, plain))
 }
 
 func TestExpiry(t *testing.T) {
