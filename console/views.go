@@ -77,6 +77,7 @@ func (c *Console) resources(r *http.Request) (resourcesView, error) {
 
 type resourceView struct {
 	Detail    fleet.Detail    `json:"detail"`
+	Problems  []fleet.Problem `json:"problems"`
 	Chart     fleet.Chart     `json:"chart"`
 	Processes []fleet.Process `json:"processes"`
 	Breakers  []fleet.Breaker `json:"breakers"`
@@ -88,6 +89,7 @@ func (c *Console) resource(r *http.Request) (resourceView, error) {
 	key := fleet.Key{App: r.FormValue("app"), Kind: r.FormValue("kind"), Resource: r.FormValue("resource")}
 	return resourceView{
 		Detail:    c.fleet.Detail(key),
+		Problems:  slices.DeleteFunc(c.fleet.Problems(), func(p fleet.Problem) bool { return p.Key != key }),
 		Chart:     c.fleet.Chart(key, fleet.Scope{Instance: r.FormValue("instance"), Split: r.FormValue("split")}),
 		Processes: c.fleet.Processes(key.App),
 		Breakers:  first(c.fleet.Breakers(key.App, key.Resource), longList),

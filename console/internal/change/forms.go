@@ -148,6 +148,8 @@ func (r *Request) editOverride() (func(*control.Draft) error, error) {
 			return plain{fmt.Sprintf("the override of %s has lapsed, or someone else changed it meanwhile: look at it again", r.Name), registry.ErrConflict}
 		case form == nil:
 			return d.UnsetPolicy(r.Name)
+		case there.Policy == next.Policy && there.Until.Equal(next.Until):
+			return nil // a new spelling alone is no change
 		}
 		d.Methods[r.Name] = next
 		return nil

@@ -51,7 +51,7 @@ func (p *point) quantile(q float64) *float64 {
 // charted leaves out the seconds of which the console knows nothing, so that they do not look like an outage.
 func (f *Fleet) charted(floor int64) span {
 	s := lastSeconds(keptSeconds)
-	s.first = min(max(s.first, floor, f.started-recentSeconds+2), s.last-1)
+	s.first = min(max(s.first, floor, f.earliest), s.last-1)
 	return s
 }
 

@@ -50,7 +50,7 @@ type (
 // Fleet is what a console knows. It is safe for concurrent use.
 type Fleet struct {
 	mu        sync.RWMutex
-	started   int64
+	earliest  int64 // the first second of which anything is known
 	providers []registry.Instance
 	processes map[string]*process
 	events    []Event // oldest first
@@ -64,7 +64,7 @@ type Fleet struct {
 // New returns a fleet that knows nothing until [Fleet.Run].
 func New() *Fleet {
 	return &Fleet{
-		started: time.Now().Unix(), processes: map[string]*process{},
+		earliest: time.Now().Unix(), processes: map[string]*process{},
 		byResource: timeline[resourceKey]{budget: resourcePoints},
 		byProcess:  timeline[processKey]{budget: processPoints},
 		byRule:     timeline[ruleKey]{budget: rulePoints},

@@ -17,6 +17,7 @@ const (
 	maxHeatMaps = 20
 	// A guard reports at least this many values of a rule, if it has seen as many.
 	reportedValues = 10
+	countedSeconds = 30
 )
 
 type hotKey struct{ app, rule, resource, value string }
@@ -24,9 +25,8 @@ type hotKey struct{ app, rule, resource, value string }
 // addHeat turns a guard's counts, which cover its last 30 to 60 seconds, into the last second's: their growth since
 // the report before. When old counts have just dropped out, the growth before stands in.
 func (f *Fleet) addHeat(p *process, stats *guard.Snapshot) {
-	elapsed := stats.Until - p.cursor
-	if elapsed < 1 || elapsed > heatStep {
-		return
+	if stats.Until-p.cursor > countedSeconds {
+		return // there is no report before, or none to compare with
 	}
 	before := map[string][]guard.HotValue{}
 	for _, rule := range p.hot {

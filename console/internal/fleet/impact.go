@@ -63,11 +63,13 @@ func (f *Fleet) fallsBack(key Key, override strategy.Settings) bool {
 }
 
 func (f *Fleet) ruleWarnings(app string, rule *strategy.Rule, keys []resourceKey, recent span) (out []string) {
-	// The statistics do not say which calls a narrowed rule would count.
-	if rule.From != "" || rule.When != "" || rule.Entry != "" || !rule.Per.IsZero() {
+	// The statistics do not say which calls a narrowed rule would count, unless it leaves no value any allowance.
+	blocks := !rule.Rate.IsZero() && rule.Rate.Count == 0 && rule.Match.IsZero()
+	if rule.From != "" || rule.When != "" || rule.Entry != "" || !rule.Per.IsZero() && !blocks {
 		return nil
 	}
 	limits := limitsOf(rule.Policy)
+	limits.allowList = len(rule.Allow) > 0
 	limits.concurrency, limits.rate, limits.processes = rule.Concurrency, rule.Rate, max(1, len(f.reporting(app)))
 	if rule.Scope == strategy.Cluster {
 		limits.processes = 1
@@ -98,11 +100,11 @@ func (f *Fleet) ruleWarnings(app string, rule *strategy.Rule, keys []resourceKey
 
 // limits is what a rule or an override holds calls to. Zero fields are off.
 type limits struct {
-	timeout, slow time.Duration
-	open          bool
-	concurrency   int
-	rate          strategy.Rate
-	processes     int // how many have that rate each
+	timeout, slow   time.Duration
+	open, allowList bool
+	concurrency     int
+	rate            strategy.Rate
+	processes       int // how many have that rate each
 }
 
 func limitsOf(s strategy.Settings) limits {
@@ -129,6 +131,7 @@ func (l limits) warnings(name string, use usage) (out []string) {
 	warn(l.open, "it has no fallback, so an open breaker would fail all of its %.1f calls a second.", use.rate)
 	warn(l.concurrency > 0 && float64(l.concurrency) < most*use.meanBusy,
 		"about %.0f calls are in flight on an instance, so a limit of %d would refuse most of them.", use.meanBusy, l.concurrency)
+	warn(l.allowList, "of its %.1f calls a second, all would be refused but those of the listed callers, who must be verified.", use.rate)
 	if !l.rate.IsZero() {
 		allowed := float64(l.rate.Count*l.processes) / l.rate.Period.Seconds()
 		warn(allowed < most*use.rate, "it gets %.1f calls a second, and this rate would refuse about %.0f%% of them.", use.rate, 100*(1-allowed/use.rate))

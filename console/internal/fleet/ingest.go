@@ -5,6 +5,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/live/report"
 )
 
@@ -23,6 +24,7 @@ func (f *Fleet) ingest(p *process, r *report.Report, asked, now time.Time) {
 				continue
 			}
 			counts := pointOf(second)
+			f.earliest = min(f.earliest, unix)
 			f.byResource.add(unix, key, &counts)
 			f.byProcess.add(unix, processKey{key, p}, &counts)
 			for rule, n := range second.Refused {
@@ -42,6 +44,9 @@ func (f *Fleet) ingest(p *process, r *report.Report, asked, now time.Time) {
 		p.digest, p.rules, p.policies = r.Digest, unique.Make(r.Setup.Rules), r.Setup.Policies
 	}
 	for _, e := range stats.Events {
+		if e.Kind == "breaker" && e.Detail == guard.HalfOpen.String() {
+			continue // the probe's verdict follows at once
+		}
 		f.addEvent(Event{
 			Time: e.Time.Add(time.Duration(p.skew) * time.Second),
 			App:  p.App, Kind: clip(e.Kind), Resource: clip(e.Resource), Detail: clip(e.Detail), Source: p.name(),

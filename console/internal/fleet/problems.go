@@ -8,8 +8,11 @@ import (
 	"github.com/seawall/seawall/guard"
 )
 
-// Below this share of its calls, a resource's failures or refusals are noise.
-const notableShare = 0.02
+const (
+	// Below this share of its calls, a resource's failures or refusals are noise.
+	notableShare = 0.02
+	maxAlike     = 2
+)
 
 // Problem is something that is wrong now.
 type Problem struct {
@@ -34,7 +37,18 @@ func (f *Fleet) Problems() []Problem {
 	slices.SortFunc(all, func(a, b Problem) int {
 		return cmp.Or(a.rank()-b.rank(), larger(a.weight, b.weight), compareKeys(a.Key, b.Key), cmp.Compare(a.Detail, b.Detail))
 	})
-	return all
+	// A hundred alike must not push every other sort of trouble off the screen.
+	var leading, rest []Problem
+	alike := map[[2]string]int{}
+	for _, p := range all {
+		sort := [2]string{p.What, p.App}
+		if alike[sort]++; alike[sort] <= maxAlike {
+			leading = append(leading, p)
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	return append(leading, rest...)
 }
 
 func percent(part, whole int64) string {

@@ -43,9 +43,10 @@ type Resource struct {
 	Rates Rates    `json:"rates"`
 	P50   *float64 `json:"p50"`
 	P99   *float64 `json:"p99"`
-	// Calls and Trouble (those refused or failed) cover the last minute.
+	// These cover the last minute.
 	Calls   [sparkPoints]int64 `json:"calls"`
-	Trouble [sparkPoints]int64 `json:"trouble"`
+	Refused [sparkPoints]int64 `json:"refused"`
+	Failed  [sparkPoints]int64 `json:"failed"`
 }
 
 // Query picks resources. Every word of Text must occur in the App, the kind or the name.
@@ -105,8 +106,10 @@ func (f *Fleet) resource(key resourceKey) Resource {
 	recent := lastSeconds(recentSeconds)
 	for i := range recent.length() {
 		if p := f.byResource.seconds[recent.first+int64(i)][key]; p != nil {
-			r.Calls[i*sparkPoints/recentSeconds] += p.calls()
-			r.Trouble[i*sparkPoints/recentSeconds] += p.refused + p.failed
+			at := i * sparkPoints / recentSeconds
+			r.Calls[at] += p.calls()
+			r.Refused[at] += p.refused
+			r.Failed[at] += p.failed
 		}
 	}
 	return r

@@ -8,7 +8,7 @@ export interface Key { app: string; kind: string; resource: string }
 export interface Rates { passed: number; refused: number; failed: number; degraded: number; wouldRefuse: number }
 export interface App { name: string; processes: number; providers: number; rates: Rates }
 export interface Problem extends Key { severe: boolean; what: string; detail: string }
-export interface Resource extends Key { rates: Rates; p50: number | null; p99: number | null; calls: number[]; trouble: number[] }
+export interface Resource extends Key { rates: Rates; p50: number | null; p99: number | null; calls: number[]; refused: number[]; failed: number[] }
 export interface Advice { busy: number; peak: number; limit: number }
 export interface Detail extends Resource { refusals: Record<string, Rates>; advice: Advice | null }
 export interface FleetEvent { time: string; app: string; kind: string; resource: string; detail: string; source: string; count: number }
@@ -56,7 +56,7 @@ export interface Answers {
   status: Status;
   overview: { chart: Chart; resources: List<Resource>; events: List<FleetEvent> };
   resources: { resources: List<Resource>; total: number };
-  resource: { detail: Detail; chart: Chart; processes: List<Process>; breakers: List<Breaker>; heat: List<HeatMap>; events: List<FleetEvent> };
+  resource: { detail: Detail; problems: List<Problem>; chart: Chart; processes: List<Process>; breakers: List<Breaker>; heat: List<HeatMap>; events: List<FleetEvent> };
   app: { chart: Chart; resources: List<Resource>; processes: List<Process>; providers: List<Provider>; breakers: List<Breaker>; heat: List<HeatMap> };
   providers: List<Provider>;
   events: List<FleetEvent>;

@@ -14,12 +14,12 @@ import { heatMap } from "../parts/heatmap.js";
 import { historyCard } from "../parts/history.js";
 import { problemList } from "../parts/problems.js";
 import { resourceTable } from "../parts/resource_table.js";
-import { callsChart } from "../parts/traffic.js";
+import { trafficCharts } from "../parts/traffic.js";
 import { button, card, heading, link } from "../parts/widgets.js";
 
 /** @param {string} app */
 function trafficTab(app) {
-  const chart = callsChart("Calls a second", 170);
+  const chart = trafficCharts();
   const resources = resourceTable();
   const rest = h("div", "stack");
   return {
@@ -76,7 +76,7 @@ export function appPage(query) {
       // On the rules' tab, problems that come and go would move the buttons.
       const own = (status.problems ?? []).filter((p) => p.app === app && (current !== "rules" || p.what === "rejected"));
       summary.textContent = `${counted(found?.processes ?? 0, "instance")} · ${counted(found?.providers ?? 0, "provider")}`;
-      problems.show(own, own.length);
+      problems.show(own, own.length, current !== "rules" && found?.processes ? "Nothing is failing, refused or degraded." : "");
     },
     refreshers: [tab.refresh],
   };

@@ -9,7 +9,7 @@ import { eventList } from "../parts/event_list.js";
 import { problemList } from "../parts/problems.js";
 import { resourceTable } from "../parts/resource_table.js";
 import { healthOf } from "../parts/sidebar.js";
-import { callsChart } from "../parts/traffic.js";
+import { trafficCharts } from "../parts/traffic.js";
 import { badge, card, heading, link, nameLink, rateCells, rateColumns, table } from "../parts/widgets.js";
 
 const firstSteps = `g, err := guard.New(guard.Config{App: "web"})
@@ -32,7 +32,7 @@ const appTable = (status) => table(["Application", "Health", ...rateColumns], (s
 export function overviewPage() {
   const summary = h("span");
   const problems = problemList();
-  const chart = callsChart("Calls a second, over the fleet", 170);
+  const chart = trafficCharts();
   const resources = resourceTable();
   const [greeting, apps, events] = [h("div"), h("div"), h("div")];
   const traffic = h("div", { class: "stack", hidden: true },

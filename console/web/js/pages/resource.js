@@ -12,9 +12,9 @@ import { ruleTable } from "../parts/document_tables.js";
 import { eventList } from "../parts/event_list.js";
 import { breakerTable } from "../parts/health_tables.js";
 import { heatMap } from "../parts/heatmap.js";
-import { problemList } from "../parts/problems.js";
+import { stateLine } from "../parts/problems.js";
 import { resourceCharts } from "../parts/traffic.js";
-import { button, card, empty, heading, link, table } from "../parts/widgets.js";
+import { badge, button, card, empty, heading, link, table } from "../parts/widgets.js";
 import { refreshNow } from "../pulse.js";
 
 /** @param {List<Process>} processes @param {string} chosen */
@@ -52,7 +52,7 @@ export function resourcePage(query) {
     remember(pageLink("resource", { ...key, scope }));
     refreshNow();
   };
-  const problems = problemList();
+  const state = h("p");
   const charts = resourceCharts();
   const [downgrade, facts, heat, rules, events] = [h("span"), h("div", "columns thirds"), h("div", "stack"), h("div"), h("div")];
   /** @type {RulesDocument | undefined} */
@@ -74,17 +74,14 @@ export function resourcePage(query) {
     title: resource,
     element: h("div", "stack",
       heading(resource, subtitle, picker, downgrade, button("New rule", () => doc && editRule(app, doc, undefined, { resource: pattern }), "primary")),
-      problems.element, charts.elements, heat, card("Rules", link(appLink(app, "rules"), `All rules of ${app}`), rules), facts, card("Recent events", "", events)),
-    showStatus(status) {
-      const own = (status.problems ?? []).filter((p) => p.app === app && p.kind === kind && p.resource === resource);
-      problems.show(own, own.length);
-    },
+      state, charts.elements, heat, card("Rules", link(appLink(app, "rules"), `All rules of ${app}`), rules), facts, card("Recent events", "", events)),
     refreshers: [
       async () => {
         const [, narrowing = "split", value = ""] = scope.match(/^(split|instance)=(.*)/s) ?? [];
         const view = await get("resource", { ...key, [narrowing]: value });
         patch(picker, scopeOptions(view.processes, scope));
         picker.value = scope;
+        patch(state, view.processes ? stateLine(view.problems?.[0]) : badge("neutral", "No instance reports"));
         charts.show(view.chart);
         patch(downgrade, kind === "rpc-client" && downgradeButton(resource, view.breakers?.map((b) => b.states) ?? [], "", app));
         patch(heat, view.heat?.map(heatMap));

@@ -9,6 +9,9 @@ import { moment } from "../format.js";
  * Its color names a variable of the theme, and blank is what a gap in it stands for.
  */
 
+/** Whole minutes in full, and the seconds between them short. @param {number[]} ticks */
+const timeLabels = (ticks) => ticks.map((t) => new Date(t * 1000).toTimeString().slice(...(t % 60 ? [5, 8] : [0, 5])));
+
 /** @param {string} title @param {(value: number | null | undefined) => string} format @param {number} height */
 export function createChart(title, format, height) {
   const canvas = h("div", "plot");
@@ -46,8 +49,8 @@ export function createChart(title, format, height) {
       cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
       scales: { y: { range: (_plot, _min, max) => [0, max > 0 ? max * 1.1 : 1] } },
       axes: [
-        { ...axis, grid: { show: false }, size: 28, space: 90, values: (_plot, ticks) => ticks.map((t) => moment(t * 1000).slice(-8)) },
-        { ...axis, size: 58, space: 36, values: (_plot, ticks) => ticks.map(format) },
+        { ...axis, grid: { show: false }, size: 28, incrs: [1, 2, 5, 10, 15, 30, 60, 120], space: 52, values: (_plot, ticks) => timeLabels(ticks) },
+        { ...axis, size: 58, space: 28, values: (_plot, ticks) => ticks.map(format) },
       ],
       series: [{}, ...lines.map((line) => ({ stroke: color(line.color), fill: line.area ? color(line.color, 0.1) : undefined, width: 1.5, points: { size: 3 } }))],
       hooks: { setCursor: [showLegend], draw: [showLegend] },

@@ -17,7 +17,7 @@ function spelled(value) {
 }
 
 /** @param {Fields} fields */
-const pairs = (fields) => Object.entries(fields).map(([key, value]) => h("span", "pair", h("span", "quiet", `${key} `), spelled(value)));
+const pairs = (fields) => Object.entries(fields).map(([key, value]) => h("span", "pair", h("span", "quiet", `${key} `), spelled(value), " "));
 
 /** @param {string} app @param {"rule" | "reply" | "override"} op @param {Item<Fields>} item @param {() => void} edit */
 const rowButtons = (app, op, { name, value }, edit) => h("span", "actions",

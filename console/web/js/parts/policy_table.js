@@ -9,9 +9,9 @@ export function policyTable(values) {
   const stated = values.filter((v) => v.layer !== "default");
   const defaults = values.filter((v) => v.layer === "default");
   return [
-    table(["Key", "Value", ">Layer"], stated.map((v) => [
-      h("span", "name nowrap", v.key), h("code", {}, v.value), badge(v.layer.endsWith("override") ? "degraded" : "passed", v.layer),
-    ]), "Every value is the default."),
-    h("p", "defaults", badge("neutral", "default"), defaults.map((v) => h("span", "pair", h("span", "quiet", `${v.key} `), v.value))),
+    h("div", "policy", table(["Layer", "Key", "Value"], stated.map((v) => [
+      badge(v.layer.endsWith("override") ? "degraded" : "passed", v.layer), h("span", "name nowrap", v.key), h("code", {}, v.value),
+    ]), "Every value is the default.")),
+    h("p", "defaults", badge("neutral", "default"), h("span", {}, defaults.map((v) => h("span", "pair", h("span", "quiet", `${v.key} `), v.value)))),
   ];
 }

@@ -21,10 +21,15 @@ function linkOf(p) {
 }
 
 /** @param {Problem} p */
+const badgeOf = (p) => badge(p.severe ? "severe" : p.what === "forced" || p.what === "degraded" ? "degraded" : "notable", labels.get(p.what) ?? p.what);
+
+/** A resource's state on one line, which is always there so that the page below holds still. @param {Problem} [p] */
+export const stateLine = (p) => (p ? [badgeOf(p), p.detail] : [badge("good", "All clear"), h("span", "quiet", "Nothing is failing, refused or degraded.")]);
+
+/** @param {Problem} p */
 function row(p) {
-  const tone = p.severe ? "severe" : p.what === "forced" || p.what === "degraded" ? "degraded" : "notable";
   return h("li", {},
-    badge(tone, labels.get(p.what) ?? p.what),
+    badgeOf(p),
     h("span", {}, nameLink(linkOf(p), p.resource || p.app || "Every application"), p.resource && h("span", "quiet", ` in ${p.app}`)),
     h("span", "detail", p.detail),
     h("span", {}, p.what === "forced" && liftButton(p.resource, "small")));

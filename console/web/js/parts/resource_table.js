@@ -7,12 +7,12 @@ import { resourceLink } from "../links.js";
 import { nameLink, rateCells, rateColumns, steadyUnderPointer, table } from "./widgets.js";
 
 /** @param {Resource} resource */
-function trend({ calls, trouble }) {
+function trend({ calls, refused, failed }) {
   const top = Math.max(1, ...calls);
   const area = (/** @type {number[]} */ counts, /** @type {string} */ tone) =>
     svg("polyline", { class: tone, points: `-2,24 ${counts.map((n, i) => `${i * 3},${(21 - (19 * Math.min(n, top)) / top).toFixed(1)}`).join(" ")} 90,24` });
   return svg("svg", { class: "trend", viewBox: "1 0 86 22", width: 86, height: 22, "aria-hidden": "true" },
-    area(calls, "passed"), trouble.some(Boolean) && area(trouble, "refused"));
+    area(calls, "neutral"), refused.some(Boolean) && area(refused, "refused"), failed.some(Boolean) && area(failed, "failed"));
 }
 
 export function resourceTable() {

@@ -15,13 +15,13 @@ function pageChart(...args) {
   return chart;
 }
 
-/** @param {string} title @param {number} height */
-export function callsChart(title, height) {
+/** @param {string} title @param {number} height @param {readonly Metric[]} metrics */
+function callsChart(title, height, metrics) {
   const { element, show } = pageChart(title, amount, height);
   return {
     element,
     show: (/** @type {Chart} */ { start, groups }) =>
-      show(start, (groups ?? []).flatMap((group) => outcomes.map((name) => {
+      show(start, (groups ?? []).flatMap((group) => metrics.map((name) => {
         // Lines that lie on the axis would hide each other, and a red one would look like trouble.
         const values = group[name].map((value, i, all) => (name === "passed" || value || all[i - 1] || all[i + 1] ? value : null));
         return { label: capitalised(name), color: name, values, area: true, blank: 0 };
@@ -29,9 +29,18 @@ export function callsChart(title, height) {
   };
 }
 
+/** The calls of many resources. Trouble has a scale of its own, or the calls that pass would flatten it. */
+export function trafficCharts() {
+  const charts = [callsChart("Calls a second", 160, outcomes.slice(0, 1)), callsChart("Trouble a second", 160, outcomes.slice(1))];
+  return {
+    element: h("div", "columns", charts.map((chart) => chart.element)),
+    show: (/** @type {Chart} */ data) => charts.forEach((chart) => chart.show(data)),
+  };
+}
+
 /** One resource's calls and latency side by side or, when split, a small chart for each measure with a line for each group. */
 export function resourceCharts() {
-  const calls = callsChart("Calls a second", 220);
+  const calls = callsChart("Calls a second", 220, outcomes);
   const times = pageChart("Latency", latency, 220);
   /** @type {{ metric: Metric, chart: ReturnType<typeof pageChart> }[]} */
   const multiples = [

@@ -1,0 +1,169 @@
+package console_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/seawall/seawall/console"
+	"github.com/seawall/seawall/registry"
+)
+
+const (
+	localRule = "rules: [{resource: local, rate: 0/s}]"
+)
+
+func TestFirstEditKeepsTheRulesInForce(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	o := open(t, console.Config{Registry: reg})
+	const add = `{"app":"web","op":"rule","value":{"resource":"a","rate":"0/s"},"author":"night shift"}`
+	o.change(add, "No instance of web is reporting")
+
+	g, _ := process(t, reg, localRule)
+	o.await("document?app=web", `"resource":"local"`)
+	o.change(add, written)
+	eventually(t, "both rules apply", func() bool { return refuses(g, "a") && refuses(g, "local") })
+	o.await("events", `"source":"night shift"`)
+
+	o.change(`{"app":"web","op":"rollback","was":1,"value":0}`, "409")
+	o.change(`{"app":"web","op":"rollback","was":2,"value":0,"accept":true}`, written)
+	eventually(t, "only the first rule applies", func() bool { return !refuses(g, "a") && refuses(g, "local") })
+}
+
+func TestOperatorsEditingAtOnceLoseNothing(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	process(t, reg, localRule)
+	operators := []*operator{open(t, console.Config{Registry: reg}), open(t, console.Config{Registry: reg})}
+	for _, o := range operators {
+		o.await("document?app=web", `"resource":"local"`)
+	}
+	var all sync.WaitGroup
+	for i := range 10 {
+		all.Go(func() {
+			operators[i%2].change(fmt.Sprintf(`{"app":"web","op":"rule","value":{"id":"r%d","resource":"a","rate":"1/s"}}`, i), written)
+		})
+	}
+	all.Wait()
+	if doc := operators[0].get("document?app=web"); strings.Count(doc, `"resource"`) != 11 {
+		t.Errorf("not 11 rules: %s", doc)
+	}
+
+	// Of two edits of one item, made from the same screen, the second is refused.
+	operators[0].change(`{"app":"web","op":"reply","name":"busy","value":{"status":"429"}}`, written)
+	operators[0].change(`{"app":"web","op":"override","name":"a.B/C","value":{"policy":"failover=1"},"accept":true}`, written)
+	for _, edit := range []string{
+		`"op":"rule","name":"r1","was":{"id":"r1","resource":"a","rate":"1/s"},"value":{"id":"r1","resource":"a","rate":"%d/s"}`,
+		`"op":"reply","name":"busy","was":{"status":"429"},"value":{"status":"50%d"}`,
+		`"op":"override","name":"a.B/C","was":{"policy":"failover=1"},"value":{"policy":"failover=%d"}`,
+	} {
+		operators[0].change(fmt.Sprintf(`{"app":"web","accept":true,`+edit+`}`, 2), written)
+		operators[1].change(fmt.Sprintf(`{"app":"web","accept":true,`+edit+`}`, 3), "409")
+	}
+}
+
+func TestMistakesNameTheirField(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	provide(t, reg)
+	o := open(t, console.Config{Registry: reg})
+	o.await("described", "shop.Users/Rename")
+	for request, want := range map[string]string{
+		`"op":"rule","value":{"resource":"a","rate":"fast"}`:                                `rate: `,
+		`"op":"rule","value":{"resource":"inbound","overload":{"cpu":"lots"}}`:              `overload: cpu: `,
+		`"op":"rule","value":{"resource":"a","rate":"1/s","reply":"none"}`:                  `unknown reply`,
+		`"op":"reply","name":"a","value":{"json":"{error: 1}"}`:                             `json: `,
+		`"op":"reply","name":"a","value":{"status":"99"}`:                                   `status: `,
+		`"op":"reply","value":{}`:                                                           `name: `,
+		`"op":"override","name":"shop.Users/Get","value":{"policy":"timout=1s"}`:            `policy: `,
+		`"op":"override","name":"shop.Users/Get","value":{"policy":"cache=1s","for":"-1s"}`: `for: `,
+		`"op":"override","name":"shop.Users/Rename","value":{"policy":"cache=1s"}`:          `shop.Users/Rename: `,
+		`"op":"rule"`: `the request has no rule`,
+		`"op":"drop"`: `there is no operation`,
+		`"op":"rule","note":"` + strings.Repeat("x", 1<<20) + `"`: `invalid change: it must be JSON, of at most 1 MiB`,
+	} {
+		o.change(`{"app":"web","accept":true,`+request+`}`, `400 {"error":"`+want)
+	}
+	if keys := must(reg.Keys(t.Context(), "apps/")); len(keys) > 0 {
+		t.Errorf("wrote %q", keys)
+	}
+}
+
+func TestReplyKeepsItsNumbers(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	g, _ := process(t, reg, localRule)
+	o := open(t, console.Config{Registry: reg})
+	o.await("document?app=web", "local")
+	o.change(`{"app":"web","op":"reply","name":"r","value":{"json":"{\"id\": 9007199254740993,\r\n \"m\": \"x\"}"}}`, written)
+	eventually(t, "the reply arrives", func() bool { return len(g.Rules().Replies) > 0 })
+	if got := string(g.Rules().Replies["r"].JSON); got != `{"id":9007199254740993,"m":"x"}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestHarmfulChangeIsHeldUntilAccepted(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	provide(t, reg)
+	_, bound := process(t, reg, "version: 1")
+	o := open(t, console.Config{Registry: reg})
+	eventually(t, "the console has seen calls", func() bool {
+		must(bound.Get(t.Context()))
+		seen := o.get("resources")
+		return strings.Contains(seen, `"p50"`) && !strings.Contains(seen, `"p50":null`)
+	})
+	const change = `{"op":"override","name":"shop.Users/Get","value":{"policy":"timeout=1ms"}%s}`
+	o.change(fmt.Sprintf(change, ""), `would fail most of them."],"held":true`)
+	o.change(fmt.Sprintf(change, `,"accept":true,"dryRun":true`), `"written":false`)
+	if must(reg.Get(t.Context(), registry.PolicyKey)).Version != 0 {
+		t.Error("it was written")
+	}
+	o.change(fmt.Sprintf(change, `,"accept":true`), written)
+	o.await("method?name=shop.Users/Get", `{"key":"timeout","value":"1ms","layer":"override"}`)
+}
+
+func TestLiftFindsWhateverForcesTheDowngrade(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	provide(t, reg)
+	_, bound := process(t, reg, "version: 1")
+	o := open(t, console.Config{Registry: reg})
+	answers := func(want string) {
+		t.Helper()
+		eventually(t, "the answers are "+want, func() bool { return must(bound.Get(t.Context()))+" "+must(bound.List(t.Context())) == want })
+	}
+	answers("real real")
+	o.await("methods", "shop.Users/Get")
+	o.change(`{"op":"lift","name":"shop.Users/Get"}`, "404")
+
+	o.change(`{"app":"web","op":"force","name":"shop.Users/Get"}`, written)
+	answers("guest real")
+	o.await("status", `"what":"forced"`)
+	o.change(`{"op":"override","name":"shop.Users/*","value":{"policy":"breaker=open"},"accept":true}`, written)
+	answers("guest nobody")
+	o.change(`{"op":"lift","name":"shop.Users/Get"}`, written)
+	answers("real nobody")
+}
+
+func TestRejectedDocumentShowsAndRollsBack(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	g, _ := process(t, reg, "version: 1")
+	o := open(t, console.Config{Registry: reg})
+	must(reg.Put(t.Context(), registry.AppKey("web"), registry.Document{Body: []byte(localRule)}))
+	o.await("app?app=web", `"applied":1`)
+	must(reg.Put(t.Context(), registry.AppKey("web"), registry.Document{Version: 1, Body: []byte("rules: [")}))
+	must(reg.Put(t.Context(), registry.PolicyKey, registry.Document{Body: []byte("methods: [")}))
+	o.await("status", "Version 2 of the rules is ignored by its one instance")
+	o.await("status", "Version 1 of the overrides is ignored by every consumer")
+	o.change(`{"app":"web","op":"rule","value":{"resource":"a","rate":"1/s"}}`, "roll it back")
+	o.change(`{"app":"web","op":"rollback","was":2,"value":1}`, written)
+	o.change(`{"op":"rollback","was":1,"value":0}`, written)
+	o.await("status", `"total":0`)
+	if !refuses(g, "local") {
+		t.Error("the good rules are gone")
+	}
+}
