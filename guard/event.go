@@ -12,13 +12,16 @@ import (
 const (
 	keptEvents   = 256
 	breakerEvent = "breaker"
+	rulesEvent   = "rules"
+	quotaEvent   = "quota"
+	quotaDown    = "down: keeping to this node's share: "
 )
 
 // Event is something that an operator should know of.
 type Event struct {
 	Time time.Time `json:"time"`
-	// Kind is "breaker", whose Detail is the new [BreakerState]'s String; "rules"; "quota"; or what
-	// another package notes, such as "rules-refused" (logged as an error) or "ejection".
+	// Kind is "breaker", whose Detail is the new [BreakerState]'s String; "rules"; "rules-refused";
+	// "quota"; "ejection", whose Detail is "ADDRESS is ejected" or "ADDRESS is back"; or a program's own.
 	Kind     string `json:"kind"`
 	Resource string `json:"resource,omitempty"`
 	Detail   string `json:"detail"`
@@ -42,18 +45,56 @@ func (g *Guard) Note(e Event) {
 
 func (g *Guard) record(e Event) {
 	g.events.add(e)
-	g.cfg.Logger.Log(context.Background(), e.level(), "seawall: "+e.Kind, "app", g.cfg.App, "resource", e.Resource, "detail", e.Detail)
+	e.Log(g.cfg.Logger)
 }
 
-func (e Event) level() slog.Level {
-	switch {
-	case e.Kind == "rules-refused":
-		return slog.LevelError
-	case e.Kind == breakerEvent && e.Detail == Open.String(), e.Kind == "quota" && strings.HasPrefix(e.Detail, "down"):
-		return slog.LevelWarn
-	default:
-		return slog.LevelInfo
+// Log writes the event as one line that says what happened, at a level that fits it.
+func (e Event) Log(log *slog.Logger) {
+	level, message, detail := e.wording()
+	attrs := slices.DeleteFunc([]slog.Attr{slog.String("resource", e.Resource), detail},
+		func(a slog.Attr) bool { return a.Key == "" || a.Value.String() == "" })
+	log.LogAttrs(context.Background(), level, "seawall: "+message, attrs...)
+}
+
+// wording returns the message, and whatever of the Detail that leaves unsaid.
+func (e Event) wording() (level slog.Level, message string, detail slog.Attr) {
+	detail = slog.String("detail", e.Detail)
+	switch e.Kind {
+	case breakerEvent:
+		switch e.Detail {
+		case Open.String():
+			return slog.LevelWarn, "breaker opened", slog.Attr{}
+		case HalfOpen.String():
+			return slog.LevelInfo, "breaker let a probe through", slog.Attr{}
+		case Closed.String():
+			return slog.LevelInfo, "breaker closed", slog.Attr{}
+		}
+	case rulesEvent:
+		return slog.LevelInfo, "rules changed", detail
+	case "rules-refused":
+		return slog.LevelError, "new rules refused", detail
+	case quotaEvent:
+		if cause, down := strings.CutPrefix(e.Detail, quotaDown); down {
+			return slog.LevelWarn, "cluster quota lost, keeping to this node's share", slog.String("error", cause)
+		}
+		return slog.LevelInfo, "cluster quota is back", slog.Attr{}
+	case "ejection":
+		if addr, ejected := strings.CutSuffix(e.Detail, " is ejected"); ejected {
+			return slog.LevelWarn, "provider ejected", slog.String("provider", addr)
+		}
+		if addr, back := strings.CutSuffix(e.Detail, " is back"); back {
+			return slog.LevelInfo, "provider is back", slog.String("provider", addr)
+		}
 	}
+	return slog.LevelInfo, e.Kind, detail
+}
+
+func (g *Guard) noteQuota(err error) {
+	detail := "up: sharing cluster rates again"
+	if err != nil {
+		detail = quotaDown + err.Error()
+	}
+	g.Note(Event{Kind: quotaEvent, Detail: detail})
 }
 
 func (l *eventLog) add(e Event) {

@@ -64,6 +64,9 @@ func New(cfg Config) (*Guard, error) {
 		return nil, errors.New("guard: MaxResources, QuotaWait and Nodes cannot be negative")
 	}
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	if cfg.App != "" {
+		cfg.Logger = cfg.Logger.With("app", cfg.App)
+	}
 	g := &Guard{cfg: cfg, seed: maphash.MakeSeed(), sensors: overload.Machine(), local: cloneRules(cfg.Rules)}
 	g.resources.capacity = int64(cmp.Or(cfg.MaxResources, 2000))
 	if cfg.Quota != nil {
@@ -90,12 +93,4 @@ func (g *Guard) Close() error {
 		g.link.Close()
 	}
 	return nil
-}
-
-func (g *Guard) noteQuota(err error) {
-	detail := "up: sharing cluster rates again"
-	if err != nil {
-		detail = "down: keeping to this node's share: " + err.Error()
-	}
-	g.Note(Event{Kind: "quota", Detail: detail})
 }

@@ -116,7 +116,7 @@ func TestEvents(t *testing.T) {
 		}
 		equal(t, "events", strings.Join(got, "; "), "rules::1 local rules in force; breaker:r:open; breaker:shop.Users/Get:half-open")
 		equal(t, "breakers", fmt.Sprint(s.Breakers), "[{r p open} {shop.Users/Get  half-open}]")
-		equal(t, "warned", strings.Contains(log.String(), `level=WARN msg="seawall: breaker" app="" resource=r detail=open`), true)
+		equal(t, "warned", strings.Contains(log.String(), `level=WARN msg="seawall: breaker opened" resource=r`+"\n"), true)
 		equal(t, "events since", len(g.Snapshot(s.Until).Events), 0)
 		for range 1000 {
 			g.Note(guard.Event{Kind: "ejection"})
