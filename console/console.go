@@ -96,7 +96,7 @@ func listen(cfg Config) (net.Listener, error) {
 	}
 	if !addr.IP.IsLoopback() && cfg.TLS == nil && !cfg.BehindProxy {
 		return nil, fmt.Errorf("on %s the console's token would cross the network in the clear: "+
-			"give it a certificate, say that it is behind a proxy, or reach it through an SSH tunnel", cfg.Addr)
+			"give it a certificate (--https-cert), say that it is behind a proxy (--behind-proxy), or use an SSH tunnel", cfg.Addr)
 	}
 	listener, err := net.Listen("tcp", addr.String())
 	if err == nil && cfg.TLS != nil {

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxGroups = 8
-	// SplitByInstance, as a Scope's Split, gives each process its own group. A tag's name follows "tag:".
+	// SplitByInstance is the Split that gives each process its own group. The other sort is "tag:NAME".
 	SplitByInstance = "instance"
 )
 

@@ -14,6 +14,7 @@ import { heatMap } from "../parts/heatmap.js";
 import { historyCard } from "../parts/history.js";
 import { problemList } from "../parts/problems.js";
 import { resourceTable } from "../parts/resource_table.js";
+import { healthOf } from "../parts/sidebar.js";
 import { trafficCharts } from "../parts/traffic.js";
 import { button, card, heading, link } from "../parts/widgets.js";
 
@@ -76,7 +77,7 @@ export function appPage(query) {
       // On the rules' tab, problems that come and go would move the buttons.
       const own = (status.problems ?? []).filter((p) => p.app === app && (current !== "rules" || p.what === "rejected"));
       summary.textContent = `${counted(found?.processes ?? 0, "instance")} · ${counted(found?.providers ?? 0, "provider")}`;
-      problems.show(own, own.length, current !== "rules" && found?.processes ? "Nothing is failing, refused or degraded." : "");
+      problems.show(own, own.length, current !== "rules" && healthOf(status, app).tone === "good");
     },
     refreshers: [tab.refresh],
   };

@@ -45,7 +45,7 @@ export function overviewPage() {
       const count = (/** @type {"processes" | "providers"} */ what) => (status.apps ?? []).reduce((n, app) => n + app[what], 0);
       const reporting = count("processes") > 0;
       summary.textContent = [counted(status.apps?.length ?? 0, "application"), counted(count("processes"), "instance"), counted(count("providers"), "provider")].join(" · ");
-      problems.show(status.problems ?? [], status.total, reporting ? "Nothing is failing, refused or degraded." : "");
+      problems.show(status.problems ?? [], status.total, reporting);
       [greeting.hidden, traffic.hidden, lists.hidden] = [reporting, !reporting, !status.apps];
       patch(greeting, welcome(status));
       patch(apps, appTable(status));

@@ -8,6 +8,7 @@ import { appLink, pageLink, resourceLink } from "../links.js";
 import { badge, button, nameLink, steadyUnderPointer } from "./widgets.js";
 
 const folded = 5;
+const clearText = "No notable share of calls is failing, refused or degraded.";
 const labels = new Map([
   ["registry", "Registry down"], ["rejected", "Rules rejected"], ["failing", "Failing"], ["breaker", "Breaker open"],
   ["provider", "Provider out"], ["silent", "No report"], ["forced", "Forced"], ["degraded", "Degraded"], ["refusing", "Refusing"],
@@ -24,7 +25,7 @@ function linkOf(p) {
 const badgeOf = (p) => badge(p.severe ? "severe" : p.what === "forced" || p.what === "degraded" ? "degraded" : "notable", labels.get(p.what) ?? p.what);
 
 /** A resource's state on one line, which is always there so that the page below holds still. @param {Problem} [p] */
-export const stateLine = (p) => (p ? [badgeOf(p), p.detail] : [badge("good", "All clear"), h("span", "quiet", "Nothing is failing, refused or degraded.")]);
+export const stateLine = (p) => (p ? [badgeOf(p), h("span", {}, p.detail)] : [badge("good", "All clear"), h("span", "quiet", clearText)]);
 
 /** @param {Problem} p */
 function row(p) {
@@ -39,10 +40,10 @@ export function problemList() {
   const element = h("div");
   const steady = steadyUnderPointer(element, (/** @type {Problem} */ p) => p.what + linkOf(p));
   let unfolded = false;
-  /** @param {Problem[]} problems @param {number} total @param {string} [allClear] what to say if there are none */
+  /** @param {Problem[]} problems @param {number} total @param {boolean} allClear whether to say so if there are none */
   function show(problems, total, allClear) {
     element.hidden = total === 0 && !allClear;
-    if (total === 0) return patch(element, h("section", "card verdict good", h("header", {}, h("span", "dot"), h("h2", {}, "All clear"), h("span", "quiet", allClear))));
+    if (total === 0) return patch(element, h("section", "card verdict good", h("header", {}, h("span", "dot"), h("h2", {}, "All clear"), h("span", "quiet", clearText))));
     const toggle = () => {
       unfolded = !unfolded;
       show(problems, total, allClear);
