@@ -19,7 +19,7 @@ func TestFirstEditKeepsTheRulesInForce(t *testing.T) {
 	reg := must(registry.Dir(t.TempDir()))
 	o := open(t, console.Config{Registry: reg})
 	const add = `{"app":"web","op":"rule","value":{"resource":"a","rate":"0/s"},"author":"night shift"}`
-	o.change(add, "No instance of web is reporting")
+	o.change(add, `"held":true`)
 
 	g, _ := process(t, reg, localRule)
 	o.await("document?app=web", `"resource":"local"`)

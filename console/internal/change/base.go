@@ -29,10 +29,10 @@ func (d *Desk) baseOf(ctx context.Context, app string) (*base, error) {
 	}
 	if app == "" {
 		b.adopted = d.Remembered()
-	} else if running := d.Fleet.RunningRules(app); len(running) == 0 {
-		b.doubts = []string{fmt.Sprintf("No instance of %s is reporting. This first version would replace any rules in its own file or code.", app)}
-	} else if b.adopted = []byte(running[0]); len(running) > 1 {
-		b.doubts = []string{fmt.Sprintf("The instances of %s run %d different sets of rules. All would get the most common one, with this change.", app, len(running))}
+	} else if running := d.Fleet.RunningRules(app); len(running) > 0 { // with none, control warns
+		if b.adopted = []byte(running[0]); len(running) > 1 {
+			b.doubts = []string{fmt.Sprintf("The instances of %s run %d different sets of rules. All would get the most common one, with this change.", app, len(running))}
+		}
 	}
 	if b.adopted != nil {
 		if b.Rules, err = strategy.ParseRules(b.adopted); err != nil {
