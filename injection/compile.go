@@ -17,7 +17,11 @@ func compileChunk(name, source string, visible globals) (proto *lua.FunctionProt
 		return nil, fmt.Errorf("%s is %d bytes long; the limit is %d", name, len(source), maxSource)
 	}
 	defer func() {
-		if r := recover(); r != nil {
+		switch r := recover().(type) {
+		case nil:
+		case error:
+			proto, err = nil, fmt.Errorf("%s:%w", name, r)
+		default:
 			proto, err = nil, fmt.Errorf("%s:%v", name, r)
 		}
 	}()

@@ -1,12 +1,17 @@
 package injection
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/yuin/gopher-lua/ast"
 )
+
+// ErrUnknownGlobal is in the error of a script that reads a global which it was not given. The script may be right for a
+// consumer that grants a namespace of that name.
+var ErrUnknownGlobal = errors.New("unknown global")
 
 // globals says which globals a chunk may read, besides the libraries.
 type globals struct {
@@ -46,11 +51,11 @@ func (r *rewriter) global(e *ast.IdentExpr) ast.Expr {
 	case granted || r.unchecked:
 		return operator(e, "namespace", text(e, name))
 	case !r.call:
-		r.reject(e, "unknown global %q: a namespace sees only the libraries", name)
+		r.reject(e, "%w %.64q: a namespace sees only the libraries", ErrUnknownGlobal, name)
 	}
 	names := append([]string{"args", "err", "method", "metadata", "call_local"}, slices.Sorted(maps.Keys(r.namespaces))...)
-	r.reject(e, "unknown global %q: this script sees %s and the libraries; text needs quotes, and a namespace the policy key namespaces",
-		name, strings.Join(names, ", "))
+	r.reject(e, "%w %.64q: this script sees %s and the libraries; text needs quotes, and a namespace the policy key namespaces",
+		ErrUnknownGlobal, name, strings.Join(names, ", "))
 	return nil
 }
 
@@ -58,7 +63,7 @@ func (r *rewriter) global(e *ast.IdentExpr) ast.Expr {
 func (r *rewriter) index(e *ast.AttrGetExpr) ast.Expr {
 	if id, ok := e.Object.(*ast.IdentExpr); ok && r.call && r.locals[id.Value] == 0 && (id.Value == "args" || id.Value == "err") {
 		if key, ok := e.Key.(*ast.StringExpr); ok && id.Value == "err" && !slices.Contains(errorFields(), key.Value) {
-			r.reject(e, "err has no field %q; it has %s", key.Value, strings.Join(errorFields(), ", "))
+			r.reject(e, "err has no field %.64q; it has %s", key.Value, strings.Join(errorFields(), ", "))
 		}
 		return operator(e, id.Value+"[]", r.expr(e.Key))
 	}

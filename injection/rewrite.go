@@ -24,7 +24,7 @@ type rewriter struct {
 }
 
 func (r *rewriter) reject(where ast.PositionHolder, format string, args ...any) {
-	panic(strconv.Itoa(where.Line()) + ": " + clip(fmt.Sprintf(format, args...)))
+	panic(fmt.Errorf("%d: %w", where.Line(), fmt.Errorf(format, args...)))
 }
 
 func (r *rewriter) descend(where ast.PositionHolder) {
@@ -170,7 +170,7 @@ func (r *rewriter) assign(where ast.Stmt, targets, exprs []ast.Expr) ast.Stmt {
 		switch t := target.(type) {
 		case *ast.IdentExpr:
 			if r.locals[t.Value] == 0 {
-				r.reject(where, "cannot set the global %q: declare it with `local`", t.Value)
+				r.reject(where, "cannot set the global %.64q: declare it with `local`", t.Value)
 			}
 			r.reads++
 			t.Value = localName(t.Value)
@@ -244,7 +244,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 func (r *rewriter) numeral(where ast.Expr, numeral string) ast.Expr {
 	n, err := parseNumber(numeral)
 	if err != nil {
-		r.reject(where, "%s %v", numeral, err)
+		r.reject(where, "%.64s %v", numeral, err)
 	}
 	if f, ok := n.(lua.LNumber); ok {
 		return at(where, &ast.NumberExpr{Value: strconv.FormatFloat(float64(f), 'e', -1, 64)})

@@ -56,7 +56,7 @@ func Check(script string) error {
 }
 
 // Compile prepares a script for one method, with the namespaces that it is granted. An unknown
-// global is an error, and so is a constant result that does not fit the method.
+// global is [ErrUnknownGlobal], and a constant result that does not fit the method is an error too.
 func Compile(script string, sig Signature, namespaces map[string]Namespace) (*Script, error) {
 	local, err := Local(script, sig.Result)
 	if err != nil {

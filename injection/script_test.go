@@ -148,6 +148,15 @@ func TestMistakesFailAtCompile(t *testing.T) {
 	}
 }
 
+func TestAnUnknownGlobalCanBeToldFromOtherMistakes(t *testing.T) {
+	for script, want := range map[string]bool{"return guest": true, "return {": false, "guest = 1": false, `return {["unknown global"]=1}`: false} {
+		_, err := eval[user](script, 0, nil)
+		if err == nil || errors.Is(err, injection.ErrUnknownGlobal) != want {
+			t.Errorf("%s: %v", script, err)
+		}
+	}
+}
+
 func TestMethodWithoutResult(t *testing.T) {
 	sig, call := method[int](1)
 	sig.Result = nil
