@@ -31,12 +31,15 @@ const currentShelf = "documents"
 
 // NewStore returns a Store that keeps its documents in cells, and logs the errors that Follow rides out.
 func NewStore(cells Cells, log *slog.Logger) Store {
-	return &cellStore{cells: cells, log: log}
+	if own, ok := cells.(interface{ Troubles() *feed.Troubles }); ok { // so that one outage is logged once
+		return &cellStore{cells: cells, troubles: own.Troubles()}
+	}
+	return &cellStore{cells: cells, troubles: &feed.Troubles{Log: log}}
 }
 
 type cellStore struct {
 	cells    Cells
-	log      *slog.Logger
+	troubles *feed.Troubles
 	notifier feed.Shared
 	bell     feed.Bell
 }
@@ -138,13 +141,14 @@ func (s *cellStore) Keys(ctx context.Context, prefix string) ([]string, error) {
 
 func (s *cellStore) Follow(ctx context.Context, key string, update func(Document)) {
 	defer s.notifier.Join(func(ctx context.Context) { s.cells.Notify(ctx, currentShelf, s.bell.Ring) })()
-	trouble := feed.Trouble{Log: s.log, Task: "following a document"}
+	task := s.troubles.Task("following a document")
+	defer task.End()
 	told := Document{Version: -1}
 	for ctx.Err() == nil {
 		changed := s.bell.Next()
 		var again <-chan time.Time
 		doc, err := s.Get(ctx, key)
-		trouble.Note(ctx, err)
+		task.Note(ctx, err)
 		switch {
 		case err != nil:
 			again = time.After(retry.Jitter(2 * feed.RetryPause))

@@ -30,7 +30,7 @@ type Folder struct {
 	Store
 	path      string
 	instances privateDir
-	log       *slog.Logger
+	troubles  *feed.Troubles
 	roster    *feed.Roster[Instance]
 	sweep     sync.Once
 }
@@ -53,9 +53,9 @@ func Dir(path string) (*Folder, error) {
 	if err := f.instances.create(); err != nil {
 		return nil, fmt.Errorf("opening the registry folder: %w", err)
 	}
-	f.log = slog.Default().With("registry", f.String())
-	f.Store = NewStore(folderCells(path), f.log)
-	f.roster = feed.NewRoster(f.newScanner, func(i Instance) []string { return i.Services }, f.log)
+	f.troubles = &feed.Troubles{Log: slog.Default().With("registry", f.String())}
+	f.Store = &cellStore{cells: folderCells(path), troubles: f.troubles}
+	f.roster = feed.NewRoster(f.newScanner, func(i Instance) []string { return i.Services }, f.troubles)
 	return f, nil
 }
 
@@ -99,12 +99,13 @@ func (f *Folder) Announce(ctx context.Context, inst Instance) (withdraw func(con
 }
 
 func (f *Folder) keepAlive(ctx context.Context, name string, data []byte) {
-	trouble := feed.Trouble{Log: f.log, Task: "keeping this provider announced"}
+	task := f.troubles.Task("keeping this provider announced")
+	defer task.End()
 	for retry.Sleep(ctx, folderHeartbeat) {
 		err := os.Chtimes(f.instances.file(name), time.Time{}, time.Now())
 		if err != nil {
 			err = f.instances.write(name, data, false)
 		}
-		trouble.Note(ctx, err)
+		task.Note(ctx, err)
 	}
 }

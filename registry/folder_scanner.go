@@ -44,7 +44,7 @@ type sighting struct {
 }
 
 func (f *Folder) newScanner() feed.Source[Instance] {
-	return &scanner{dir: f.instances, log: f.log, files: map[string]*sighting{}}
+	return &scanner{dir: f.instances, log: f.troubles.Log, files: map[string]*sighting{}}
 }
 
 func (*scanner) Notify(ctx context.Context, changed func()) {
@@ -108,7 +108,7 @@ func (s *scanner) observe(name string, info fs.FileInfo) {
 		return
 	}
 	if file.inst, err = parseEntry(data); err != nil {
-		s.log.Warn("seawall registry: ignoring a provider's entry", "file", s.dir.file(name), "error", err)
+		s.log.Warn("seawall: ignoring a provider's entry", "file", s.dir.file(name), "error", err)
 	}
 }
 

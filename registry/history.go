@@ -38,7 +38,7 @@ func (s *cellStore) archived(ctx context.Context, key string) ([]Document, error
 		doc, _, err := s.read(ctx, historyShelf(slot), key)
 		switch {
 		case errors.Is(err, ErrCorrupt):
-			s.log.WarnContext(ctx, "seawall registry: skipping an old version", "document", key, "shelf", historyShelf(slot), "error", err)
+			s.troubles.Log.WarnContext(ctx, "seawall: skipping an old version", "document", key, "shelf", historyShelf(slot), "error", err)
 		case err != nil:
 			return nil, err
 		case doc.Version > 0:

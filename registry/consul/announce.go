@@ -93,13 +93,14 @@ func (r *Registry) tryEnrol(ctx context.Context, inst registry.Instance) (*api.A
 func (r *Registry) register(ctx context.Context, service *api.AgentServiceRegistration) error {
 	err := r.client.Agent().ServiceRegisterOpts(service, api.ServiceRegisterOpts{}.WithContext(ctx))
 	if statusOf(err) == http.StatusForbidden {
-		return fmt.Errorf(`the ACL token (CONSUL_HTTP_TOKEN) needs service %q { policy = "write" }: %w`, r.name, err)
+		return fmt.Errorf(`the ACL token (CONSUL_HTTP_TOKEN) needs service %q { policy = "write" }: %w`, r.fleet, err)
 	}
 	return err
 }
 
 func (r *Registry) keepAlive(running, requests context.Context, service *api.AgentServiceRegistration) {
-	trouble := feed.Trouble{Log: r.log, Task: "keeping this provider announced"}
+	task := r.troubles.Task("keeping this provider announced")
+	defer task.End()
 	for retry.Sleep(running, retry.Jitter(min(heartbeatEvery, r.ttl/3))) {
 		beat, cancel := context.WithTimeout(requests, r.ttl/3) // one lost request must not use up the TTL
 		err := r.client.Agent().UpdateTTLOpts(service.Check.CheckID, "", api.HealthPassing, query(beat))
@@ -108,7 +109,7 @@ func (r *Registry) keepAlive(running, requests context.Context, service *api.Age
 		if err != nil && running.Err() == nil {
 			err = r.register(requests, service)
 		}
-		trouble.Note(running, err)
+		task.Note(running, err)
 	}
 }
 

@@ -14,8 +14,12 @@ import (
 	"github.com/seawall/seawall/registry/internal/feed"
 )
 
-// defaultGrace is how long known providers have, after a disruption, to register again or send a heartbeat.
-const defaultGrace = 10 * time.Second
+const (
+	// defaultGrace is how long known providers have, after a disruption, to register again or send a heartbeat.
+	defaultGrace = 10 * time.Second
+	// maxGraces in a row end the waiting. Behind a proxy that closes every connection, each look seems to follow a restart.
+	maxGraces = 3
+)
 
 // catalog is the feed.Source of a Registry.
 type catalog struct {
@@ -29,6 +33,8 @@ type catalog struct {
 	live      map[string]registry.Instance
 	unseen    map[string]bool // live at the last disruption, and not listed since
 	graceEnds time.Time
+	waited    time.Duration // without a break, and while Consul answered
+	lastRead  time.Time
 	ignored   map[string]bool // entries that cannot be read, each logged once
 }
 
@@ -47,14 +53,15 @@ func (r *Registry) newCatalog() feed.Source[registry.Instance] { return &catalog
 // askIndex queries the service with a filter that nothing passes, for the index alone.
 func (c *catalog) askIndex(q *api.QueryOptions) (*api.QueryMeta, error) {
 	q.Filter = `Service.ID == ""`
-	_, meta, err := c.client.Health().Service(c.name, "", false, q)
+	_, meta, err := c.client.Health().Service(c.fleet, "", false, q)
 	return meta, err
 }
 
 func (c *catalog) Notify(ctx context.Context, changed func()) {
-	trouble := feed.Trouble{Log: c.log, Task: "watching providers"}
+	task := c.troubles.Task("watching providers")
+	defer task.End()
 	c.block(ctx, c.askIndex, func(r round) {
-		trouble.Note(ctx, r.err)
+		task.Note(ctx, r.err)
 		if r.disrupted {
 			c.disrupted.Store(true)
 		}
@@ -70,6 +77,12 @@ func (c *catalog) Read(ctx context.Context) (map[string]registry.Instance, error
 		c.disrupted.Store(true)
 		return nil, err
 	}
+	if c.waiting.Load() {
+		c.waited += min(time.Since(c.lastRead), blockTimeout)
+	} else {
+		c.waited = 0
+	}
+	c.lastRead = time.Now()
 	if disrupted && len(c.live) > 0 {
 		c.graceEnds = time.Now().Add(c.grace)
 		c.unseen = make(map[string]bool, len(c.live))
@@ -86,7 +99,7 @@ func (c *catalog) Read(ctx context.Context) (map[string]registry.Instance, error
 		}
 	}
 	healthy := len(live)
-	if time.Now().Before(c.graceEnds) {
+	if time.Now().Before(c.graceEnds) && c.waited < maxGraces*c.grace {
 		// Consul may have forgotten a provider, or missed its heartbeats. One that it has listed since and lists no
 		// longer has really withdrawn.
 		for id, inst := range c.live {
@@ -109,7 +122,7 @@ func (c *catalog) fetch(ctx context.Context) (disrupted bool, err error) {
 		}
 	}
 	disrupted = c.disrupted.Swap(false)
-	entries, meta, err := c.client.Health().Service(c.name, "", false, query(ctx))
+	entries, meta, err := c.client.Health().Service(c.fleet, "", false, query(ctx))
 	if err != nil {
 		return false, err
 	}
@@ -132,7 +145,7 @@ func (c *catalog) parse(entries []*api.ServiceEntry) listing {
 		inst, err := instanceOf(e)
 		if err != nil {
 			if c.ignored[e.Service.ID] = true; !logged[e.Service.ID] {
-				c.log.Warn("seawall registry: ignoring an instance", "id", e.Service.ID, "node", e.Node.Node, "error", err)
+				c.troubles.Log.Warn("seawall: ignoring an instance", "id", e.Service.ID, "node", e.Node.Node, "error", err)
 			}
 			continue
 		}
@@ -146,10 +159,10 @@ func (c *catalog) parse(entries []*api.ServiceEntry) listing {
 
 // checkMayRead tells "no providers" from "no permission", for which Consul also answers with an empty list.
 func (c *catalog) checkMayRead(ctx context.Context) error {
-	_, _, err := c.client.Agent().AgentHealthServiceByNameOpts(c.name, query(ctx))
+	_, _, err := c.client.Agent().AgentHealthServiceByNameOpts(c.fleet, query(ctx))
 	// This call drops the status of a refusal, and tries to read its text as JSON.
 	if _, refused := errors.AsType[*json.SyntaxError](err); refused {
-		return fmt.Errorf(`the agent refused to show the service: the ACL token needs service %q { policy = "read" }`, c.name)
+		return fmt.Errorf(`the agent refused to show the service: the ACL token needs service %q { policy = "read" }`, c.fleet)
 	}
 	if err != nil {
 		return err

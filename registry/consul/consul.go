@@ -33,9 +33,9 @@ type Config struct {
 	Token string
 	// TLS turns on HTTPS with these settings, in place of the environment's.
 	TLS *tls.Config
-	// Name is the Consul service and the KV folder: lower-case letters, digits and dashes. Fleets with different
+	// Fleet names the Consul service and the KV folder: lower-case letters, digits and dashes. Fleets with different
 	// names do not see each other. The default is "seawall".
-	Name string
+	Fleet string
 	// TTL is how long a provider stays listed after its last heartbeat. The default is 10 s and the least is 1 s.
 	TTL time.Duration
 	// Logger gets the errors that are ridden out. The default is slog's.
@@ -50,19 +50,19 @@ type Registry struct {
 	dialer    dialer
 	users     feed.Shared
 	location  string
-	name      string
+	fleet     string
 	ttl       time.Duration
 	grace     time.Duration
-	log       *slog.Logger
+	troubles  *feed.Troubles
 	roster    *feed.Roster[registry.Instance]
 	store     registry.Store
 }
 
 // New returns a Registry. It does not contact Consul, which need not be up yet.
 func New(cfg Config) (*Registry, error) {
-	r := &Registry{name: cmp.Or(cfg.Name, "seawall"), ttl: cmp.Or(cfg.TTL, defaultTTL), grace: defaultGrace}
-	if strings.Trim(r.name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-		return nil, fmt.Errorf("consul: Name %q may hold only lower-case letters, digits and dashes", r.name)
+	r := &Registry{fleet: cmp.Or(cfg.Fleet, "seawall"), ttl: cmp.Or(cfg.TTL, defaultTTL), grace: defaultGrace}
+	if strings.Trim(r.fleet, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return nil, fmt.Errorf("consul: the fleet %q may hold only lower-case letters, digits and dashes", r.fleet)
 	}
 	if r.ttl < time.Second {
 		return nil, fmt.Errorf("consul: TTL is %v, and the least is 1s", r.ttl)
@@ -70,9 +70,9 @@ func New(cfg Config) (*Registry, error) {
 	if err := r.connect(cfg); err != nil {
 		return nil, fmt.Errorf("consul: %w", err)
 	}
-	r.log = cmp.Or(cfg.Logger, slog.Default()).With("registry", r.location)
-	r.roster = feed.NewRoster(r.newCatalog, func(i registry.Instance) []string { return i.Services }, r.log)
-	r.store = registry.NewStore(kvCells{r}, r.log)
+	r.troubles = &feed.Troubles{Log: cmp.Or(cfg.Logger, slog.Default()).With("registry", r.location)}
+	r.roster = feed.NewRoster(r.newCatalog, func(i registry.Instance) []string { return i.Services }, r.troubles)
+	r.store = registry.NewStore(kvCells{r}, r.troubles.Log)
 	return r, nil
 }
 
@@ -104,8 +104,8 @@ func (r *Registry) connect(cfg Config) error {
 	if r.location = "consul://" + conf.Address; local {
 		r.location = "consul://" + socket
 	}
-	if cfg.Name != "" {
-		r.location += "?name=" + cfg.Name
+	if cfg.Fleet != "" {
+		r.location += "?fleet=" + cfg.Fleet
 	}
 	return nil
 }

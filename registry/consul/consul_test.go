@@ -59,7 +59,7 @@ func abandon(t *testing.T, r *Registry, inst registry.Instance) string {
 
 func TestBadConfig(t *testing.T) {
 	for want, cfg := range map[string]Config{
-		"lower-case":      {Name: "a/b"},
+		"lower-case":      {Fleet: "a/b"},
 		"the least is 1s": {TTL: time.Millisecond},
 		"scheme":          {Address: "ftp://127.0.0.1"},
 	} {
@@ -79,10 +79,28 @@ func TestSilentProviderExpires(t *testing.T) {
 	seen.Await(t, wt.Is("alive"))
 }
 
+func TestWhatAnOperatorSees(t *testing.T) {
+	t.Parallel()
+	r := open(t, Config{Address: testenv.Consul(t).Addr})
+	inst := wt.Instance("a", "shop.Users")
+	inst.App = "Shop//Users"
+	withdraw := wt.Announce(t, r, inst)
+	entries, _, err := r.client.Health().Service("seawall", "service:shop.Users", true, nil)
+	check(t, err)
+	if len(entries) != 1 || !strings.HasPrefix(entries[0].Service.ID, "seawall-shop-users-") ||
+		!slices.ContainsFunc(entries[0].Checks, func(c *api.HealthCheck) bool { return c.Type == "ttl" }) {
+		t.Fatalf("healthy: %+v", entries)
+	}
+	withdraw()
+	if entries, _, err = r.client.Health().Service("seawall", "", false, nil); err != nil || len(entries) > 0 {
+		t.Errorf("after the withdrawal: %v, %v", entries, err)
+	}
+}
+
 func TestFleetsStayApart(t *testing.T) {
 	t.Parallel()
 	addr := testenv.Consul(t).Addr
-	staging, production := open(t, Config{Address: addr, Name: "seawall-staging"}), open(t, Config{Address: addr})
+	staging, production := open(t, Config{Address: addr, Fleet: "seawall-staging"}), open(t, Config{Address: addr})
 	wt.Announce(t, staging, wt.Instance("a", "s"))
 	wt.Put(t, staging, "k", 0, "staging")
 	if list := wt.List(t, production, ""); len(list) != 0 {

@@ -7,7 +7,7 @@ import (
 )
 
 func ExampleNew() {
-	reg, err := consul.New(consul.Config{Address: "127.0.0.1:8500", Name: "staging"})
+	reg, err := consul.New(consul.Config{Address: "127.0.0.1:8500", Fleet: "staging"})
 	fmt.Println(reg, err)
-	// Output: consul://127.0.0.1:8500?name=staging <nil>
+	// Output: consul://127.0.0.1:8500?fleet=staging <nil>
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestEmptyConsulKeepsKnownProvidersButReportsWithdrawals(t *testing.T) {
 	seen.Await(t, wt.Is("old slow"))
 
 	server.Kill()
-	logged.Await(t, wt.Has("watching providers failed"))
+	logged.Await(t, wt.Has("reaching the registry failed"))
 	if got := wt.IDs(wt.List(t, consumer, "s")); got != "old slow" {
 		t.Errorf("a watcher that joins during the outage gets %q", got)
 	}
@@ -56,6 +57,40 @@ func TestGraceEnds(t *testing.T) {
 	seen.Await(t, wt.Is(""))
 }
 
+func TestEndlessDisruptionsDoNotKeepAProviderListed(t *testing.T) {
+	t.Parallel()
+	addr := testenv.Consul(t).Addr
+	consumer := open(t, Config{Address: addr})
+	consumer.grace = 2 * time.Second
+	consumer.transport.DisableKeepAlives = true // as a proxy may
+	withdraw := wt.Announce(t, open(t, Config{Address: addr}), wt.Instance("a", "s"))
+	seen := wt.Watch(t, consumer, "s")
+	seen.Await(t, wt.Is("a"))
+	withdraw()
+	seen.Await(t, wt.Is(""))
+}
+
+func TestOneOutageIsLoggedOnce(t *testing.T) {
+	t.Parallel()
+	server := testenv.Consul(t)
+	server.Kill()
+	logger, logged := wt.Log()
+	r := open(t, Config{Address: server.Addr, Logger: logger})
+	seen, policy, rules := wt.Watch(t, r, "s"), wt.Follow(t, r, "policy"), wt.Follow(t, r, "rules")
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	_, err := registry.List(ctx, r, "s") // meanwhile every task fails
+	expectError(t, err, "refused")
+	server.Restart()
+	seen.Await(t, wt.Is(""))
+	policy.Await(t, wt.Is("missing"))
+	rules.Await(t, wt.Is("missing"))
+	logged.Await(t, wt.Has("works again"))
+	if lines := logged.All(); len(lines) != 2 || !strings.Contains(lines[0], "seawall: reaching the registry failed") {
+		t.Errorf("logged %q", lines)
+	}
+}
+
 func TestFrozenConsulDoesNotExpireKnownProviders(t *testing.T) {
 	t.Parallel()
 	server := testenv.Consul(t)
@@ -69,7 +104,7 @@ func TestFrozenConsulDoesNotExpireKnownProviders(t *testing.T) {
 	server.Freeze()
 	logged.Await(t, wt.Has("deadline exceeded"))
 	server.Thaw()
-	logged.Await(t, wt.Has("watching providers works again"))
+	logged.Await(t, wt.Has("reaching the registry works again"))
 	// This is what a TTL that ran out during the freeze does.
 	check(t, r.client.Agent().UpdateTTL(id, "", api.HealthCritical))
 	abandon(t, r, wt.Instance("b", "s"))

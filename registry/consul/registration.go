@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,11 +22,15 @@ const (
 	tagPrefix          = "tag:"
 )
 
+var notInID = regexp.MustCompile(`[^a-z0-9]+`)
+
 // registration describes a valid instance, using only fields that old and current servers both accept.
 // An empty host stands for the address of the agent's node.
 func (r *Registry) registration(inst registry.Instance, host string) *api.AgentServiceRegistration {
-	// Consul ignores the case of IDs, and cannot address some of them, such as one with "//".
-	id := fmt.Sprintf("%s-%.16x", r.name, sha256.Sum256([]byte(inst.ID)))
+	// Consul ignores the case of IDs, and cannot address some of them, such as one with "//". The App is for whoever
+	// looks at Consul's list.
+	app := strings.Trim(notInID.ReplaceAllString(strings.ToLower(inst.App), "-"), "-")
+	id := fmt.Sprintf("%s-%.40s-%.12x", r.fleet, cmp.Or(app, "provider"), sha256.Sum256([]byte(inst.ID)))
 	_, portText, _ := net.SplitHostPort(inst.Addr)
 	port, _ := strconv.Atoi(portText)
 	tags := make([]string, 0, len(inst.Services)+len(inst.Tags))
@@ -36,7 +41,7 @@ func (r *Registry) registration(inst registry.Instance, host string) *api.AgentS
 		tags = append(tags, tagPrefix+url.QueryEscape(key)+"="+value)
 	}
 	return &api.AgentServiceRegistration{
-		ID: id, Name: r.name, Address: host, Port: port, Tags: tags,
+		ID: id, Name: r.fleet, Address: host, Port: port, Tags: tags,
 		Meta: map[string]string{
 			"format": registrationFormat, "id": inst.ID, "app": inst.App, "zone": inst.Zone, "weight": strconv.Itoa(inst.Weight),
 		},

@@ -40,10 +40,13 @@ func (r *Registry) Follow(ctx context.Context, key string, update func(registry.
 	r.store.Follow(ctx, key, update)
 }
 
-// kvCells keeps a cell at NAME/SHELF/CELL in the KV store. Its stamp is Consul's ModifyIndex.
+// kvCells keeps a cell at FLEET/SHELF/CELL in the KV store. Its stamp is Consul's ModifyIndex.
 type kvCells struct{ r *Registry }
 
-func (c kvCells) prefix(shelf string) string { return c.r.name + "/" + shelf + "/" }
+// Troubles is for registry.NewStore.
+func (c kvCells) Troubles() *feed.Troubles { return c.r.troubles }
+
+func (c kvCells) prefix(shelf string) string { return c.r.fleet + "/" + shelf + "/" }
 
 func (c kvCells) Read(ctx context.Context, shelf, name string) ([]byte, uint64, error) {
 	pair, _, err := c.r.client.KV().Get(c.prefix(shelf)+name, query(ctx))
@@ -74,12 +77,13 @@ func (c kvCells) Names(ctx context.Context, shelf string) ([]string, error) {
 func (c kvCells) Notify(ctx context.Context, shelf string, changed func()) {
 	// With the shelf's own slash as the separator, Consul folds all its keys into one.
 	askIndex := func(q *api.QueryOptions) (*api.QueryMeta, error) {
-		_, meta, err := c.r.client.KV().Keys(c.r.name+"/"+shelf, "/", q)
+		_, meta, err := c.r.client.KV().Keys(c.r.fleet+"/"+shelf, "/", q)
 		return meta, err
 	}
-	trouble := feed.Trouble{Log: c.r.log, Task: "watching documents"}
+	task := c.r.troubles.Task("watching documents")
+	defer task.End()
 	c.r.block(ctx, askIndex, func(r round) {
-		trouble.Note(ctx, r.err)
+		task.Note(ctx, r.err)
 		if r.changed {
 			changed()
 		}

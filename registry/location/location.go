@@ -61,10 +61,10 @@ func openDir(path string) (Backend, error) {
 // openConsul keeps spec out of its errors, since a mistaken one may hold a token.
 func openConsul(spec string) (Backend, error) {
 	u, err := url.Parse(spec)
-	if err != nil || u.User != nil || u.Fragment != "" || strings.Trim(u.Path, "/") != "" || !onlyName(u) {
-		return nil, errors.New("write consul://host:port, with ?name=FLEET if need be; the token goes in CONSUL_HTTP_TOKEN")
+	if err != nil || u.User != nil || u.Fragment != "" || strings.Trim(u.Path, "/") != "" || !onlyFleet(u) {
+		return nil, errors.New("write consul://host:port, with ?fleet=FLEET if need be; the token goes in CONSUL_HTTP_TOKEN")
 	}
-	cfg := consul.Config{Name: u.Query().Get("name")}
+	cfg := consul.Config{Fleet: u.Query().Get("fleet")}
 	if u.Host != "" {
 		port := cmp.Or(u.Port(), "8500")
 		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
@@ -75,8 +75,8 @@ func openConsul(spec string) (Backend, error) {
 	return consul.New(cfg)
 }
 
-func onlyName(u *url.URL) bool {
+// onlyFleet also refuses an empty fleet, such as an unset variable leaves: it would mean the default one.
+func onlyFleet(u *url.URL) bool {
 	query, err := url.ParseQuery(u.RawQuery)
-	query.Del("name")
-	return err == nil && len(query) == 0
+	return err == nil && (len(query) == 0 || len(query) == 1 && len(query["fleet"]) == 1 && query.Get("fleet") != "")
 }

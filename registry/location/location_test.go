@@ -33,7 +33,7 @@ func TestOpen(t *testing.T) {
 		{"Consul://localhost/", "", "consul://localhost:8500"},
 		{"consul://[::1]", "", "consul://[::1]:8500"},
 		{"consul://", "", "consul://127.0.0.1:9"},
-		{"consul://:1?name=staging", "", "consul://localhost:1?name=staging"},
+		{"consul://:1?fleet=staging", "", "consul://localhost:1?fleet=staging"},
 	} {
 		t.Setenv("SEAWALL_REGISTRY", c.env)
 		if got, err := location.Open(c.spec); err != nil || got.String() != c.want {
@@ -45,14 +45,17 @@ func TestOpen(t *testing.T) {
 func TestOpenExplainsMistakes(t *testing.T) {
 	t.Setenv("SEAWALL_REGISTRY", "etcd://localhost")
 	for spec, want := range map[string]string{
-		"":                                "SEAWALL_REGISTRY",
-		"127.0.0.1:8500":                  "consul://host:port",
-		"dir":                             "dir:PATH",
-		"consul://localhost:99999":        "1 to 65535",
-		"consul://localhost/v1":           "consul://host:port",
-		"consul://localhost?name=A/b":     "lower-case",
-		"consul://localhost?token=secret": "CONSUL_HTTP_TOKEN",
-		"consul://secret@localhost":       "CONSUL_HTTP_TOKEN",
+		"":                                   "SEAWALL_REGISTRY",
+		"127.0.0.1:8500":                     "consul://host:port",
+		"dir":                                "dir:PATH",
+		"consul://localhost:99999":           "1 to 65535",
+		"consul://localhost/v1":              "consul://host:port",
+		"consul://localhost?fleet=A/b":       "lower-case",
+		"consul://localhost?token=secret":    "CONSUL_HTTP_TOKEN",
+		"consul://localhost?fleet=":          "?fleet=FLEET",
+		"consul://localhost?fleet=a&fleet=b": "?fleet=FLEET",
+		"consul://localhost?name=a":          "?fleet=FLEET",
+		"consul://secret@localhost":          "CONSUL_HTTP_TOKEN",
 	} {
 		got, err := location.Open(spec)
 		if got != nil || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"reflect"
 	"slices"
@@ -32,7 +31,7 @@ type Source[I any] interface {
 type Roster[I any] struct {
 	open     func() Source[I]
 	services func(I) []string
-	log      *slog.Logger
+	troubles *Troubles
 
 	reader  Shared
 	wake    chan struct{}
@@ -50,10 +49,17 @@ type reading[I any] struct {
 }
 
 // NewRoster returns a Roster that opens a Source whenever it gets a first watcher.
-func NewRoster[I any](open func() Source[I], services func(I) []string, log *slog.Logger) *Roster[I] {
-	r := &Roster[I]{open: open, services: services, log: log, wake: make(chan struct{}, 1)}
+func NewRoster[I any](open func() Source[I], services func(I) []string, troubles *Troubles) *Roster[I] {
+	r := &Roster[I]{open: open, services: services, troubles: troubles, wake: make(chan struct{}, 1)}
 	r.latest.Store(&reading[I]{})
 	return r
+}
+
+type causeKey struct{}
+
+// WithCause returns a context under which Roster.Watch stores the latest error that it rode out in cause.
+func WithCause(ctx context.Context, cause *error) context.Context {
+	return context.WithValue(ctx, causeKey{}, cause)
 }
 
 // Watch is registry.Registry's Watch. Its first list is read after it was called, so that it holds every instance
@@ -104,7 +110,8 @@ func (r *Roster[I]) read(ctx context.Context) {
 	defer notifier.Wait()
 	notifier.Go(func() { source.Notify(ctx, r.refresh) })
 
-	trouble := Trouble{Log: r.log, Task: "reading the list of providers"}
+	task := r.troubles.Task("reading the list of providers")
+	defer task.End()
 	for {
 		select {
 		case <-r.wake:
@@ -119,7 +126,7 @@ func (r *Roster[I]) read(ctx context.Context) {
 		if live, next.err = source.Read(ctx); next.err == nil {
 			r.index(&next, live)
 		}
-		trouble.Note(ctx, next.err)
+		task.Note(ctx, next.err)
 		r.latest.Store(&next)
 		if next.err != nil || next.ticket != last.ticket || last.byService == nil || !maps.Equal(next.byID, last.byID) {
 			r.bell.Ring()

@@ -2,36 +2,111 @@ package feed
 
 import (
 	"context"
+	"errors"
+	"io"
 	"log/slog"
+	"net"
+	"net/url"
+	"sync"
 	"time"
 )
 
 const remindEvery = time.Minute
 
-// Trouble logs the failures of something that is tried again and again: the first, a reminder each minute, and the end.
-type Trouble struct {
-	Log  *slog.Logger
-	Task string // what is being tried, as in "watching providers"
+// Troubles logs the failures of one registry's tasks, each of which tries again and again. All the tasks that one cause
+// stops share a line when it starts, a reminder each minute, and a line when the last of them has recovered.
+type Troubles struct {
+	Log *slog.Logger
 
-	logged time.Time
+	mu   sync.Mutex
+	open map[string]*trouble // by cause
 }
 
+type trouble struct {
+	cause   string
+	doing   string
+	tasks   int
+	logged  time.Time
+	cleared bool // some task has recovered
+}
+
+// Task is something that one goroutine keeps trying.
+type Task struct {
+	all   *Troubles
+	doing string
+	in    *trouble // kept until the task succeeds: one outage gives many different errors
+}
+
+// Task begins a task, which End ends. doing is what it tries, as in "watching providers".
+func (t *Troubles) Task(doing string) *Task { return &Task{all: t, doing: doing} }
+
 // Note records how one try went. A failure after ctx has ended is only the task being stopped.
-func (t *Trouble) Note(ctx context.Context, err error) {
+func (t *Task) Note(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
-	case err != nil && (t.logged.IsZero() || time.Since(t.logged) >= remindEvery):
-		t.logged = time.Now()
-		t.Log.ErrorContext(ctx, "seawall registry: "+t.Task+" failed; still trying", "error", err)
-	case err == nil && !t.logged.IsZero():
-		t.logged = time.Time{}
-		t.Log.InfoContext(ctx, "seawall registry: "+t.Task+" works again")
+	case err == nil:
+		t.leave(true)
+	case t.join(err):
+		t.all.Log.ErrorContext(ctx, "seawall: "+t.in.doing+" failed; still trying", "error", err)
 	}
 }
 
-type causeKey struct{}
+// End keeps a task that has stopped from holding its trouble open.
+func (t *Task) End() { t.leave(false) }
 
-// WithCause returns a context under which Roster.Watch stores the latest error that it rode out in cause.
-func WithCause(ctx context.Context, cause *error) context.Context {
-	return context.WithValue(ctx, causeKey{}, cause)
+// join reports whether a line is due.
+func (t *Task) join(err error) bool {
+	all := t.all
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if t.in == nil {
+		cause, doing := "", "reaching the registry"
+		if !unreachable(err) {
+			cause, doing = rootOf(err).Error(), t.doing
+		}
+		if all.open == nil {
+			all.open = map[string]*trouble{}
+		}
+		if all.open[cause] == nil {
+			all.open[cause] = &trouble{cause: cause, doing: doing}
+		}
+		t.in = all.open[cause]
+		t.in.tasks++
+	}
+	if !t.in.logged.IsZero() && time.Since(t.in.logged) < remindEvery {
+		return false
+	}
+	t.in.logged = time.Now()
+	return true
+}
+
+func (t *Task) leave(recovered bool) {
+	in, all := t.in, t.all
+	if in == nil {
+		return
+	}
+	all.mu.Lock()
+	t.in, in.cleared = nil, in.cleared || recovered
+	in.tasks--
+	last := in.tasks == 0
+	if last {
+		delete(all.open, in.cause)
+	}
+	all.mu.Unlock()
+	if last && in.cleared {
+		all.Log.Info("seawall: " + in.doing + " works again")
+	}
+}
+
+func unreachable(err error) bool {
+	_, request := errors.AsType[*url.Error](err)
+	_, socket := errors.AsType[*net.OpError](err)
+	return request || socket || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func rootOf(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
 }
