@@ -53,9 +53,10 @@ type Guard struct {
 	resources resourceTable
 	events    eventLog
 
-	mu              sync.Mutex // held while rules change
-	local, override *strategy.Rules
-	listeners       []*func()
+	mu        sync.Mutex // held while rules change
+	layers    layers
+	relayer   *time.Timer // set while a lapse will uncover a method's keys
+	listeners []*func()
 }
 
 // New returns a guard, or says what is wrong with the rules.
@@ -67,7 +68,7 @@ func New(cfg Config) (*Guard, error) {
 	if cfg.App != "" {
 		cfg.Logger = cfg.Logger.With("app", cfg.App)
 	}
-	g := &Guard{cfg: cfg, seed: maphash.MakeSeed(), sensors: overload.Machine(), local: cloneRules(cfg.Rules)}
+	g := &Guard{cfg: cfg, seed: maphash.MakeSeed(), sensors: overload.Machine(), layers: layers{local: localRules(cfg.Rules)}}
 	g.resources.capacity = int64(cmp.Or(cfg.MaxResources, 2000))
 	if cfg.Quota != nil {
 		g.link = lease.NewLink(lease.Config{
@@ -75,7 +76,7 @@ func New(cfg Config) (*Guard, error) {
 			Wait: cmp.Or(cfg.QuotaWait, 5*time.Millisecond), Nodes: cmp.Or(cfg.Nodes, 10),
 		})
 	}
-	set, err := g.compile(g.local, &ruleSet{})
+	set, err := g.compile(g.layers.local, &ruleSet{})
 	if err != nil {
 		return nil, err
 	}
@@ -92,5 +93,8 @@ func (g *Guard) Close() error {
 	if g.link != nil {
 		g.link.Close()
 	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.relayerAt(time.Time{})
 	return nil
 }

@@ -1,28 +1,30 @@
 package guard
 
 import (
-	"fmt"
-	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/seawall/seawall/internal/clock"
 	"github.com/seawall/seawall/strategy"
 )
 
-// SetRules replaces all rules at once, or none if it returns an error. Nil is no rules. An unchanged
-// rule keeps its state, and a concurrency limit keeps its count even if the limit changes.
-// While an [Guard.Override] is in force the rules are checked and kept for later.
+// SetRules replaces all local rules at once, or none if it returns an error. Nil is no rules. An
+// unchanged rule keeps its state, and a concurrency limit keeps its count even if the limit changes.
+// While an [Guard.Override] hides them, the rules are checked and kept for later.
 func (g *Guard) SetRules(rules *strategy.Rules) error {
-	return g.change(cloneRules(rules), &g.local)
+	rules = localRules(rules)
+	return g.change(func(l *layers) { l.local = rules })
 }
 
-// Override puts an operator's rules in the place of those of SetRules, until it is called with nil.
+// Override puts an operator's document over the local rules, until it is called with nil. One whose
+// Rules are not nil takes their place whole. Any other leaves them in force, and adds its replies
+// and its methods' keys to theirs.
 func (g *Guard) Override(rules *strategy.Rules) error {
 	if rules != nil {
 		rules = cloneRules(rules)
 	}
-	return g.change(rules, &g.override)
+	return g.change(func(l *layers) { l.override = rules })
 }
 
 // Rules returns a copy of the rules in force. It is never nil.
@@ -40,10 +42,10 @@ func (g *Guard) OnRules(f func()) (stop func()) {
 	}
 }
 
-func (g *Guard) change(rules *strategy.Rules, layer **strategy.Rules) error {
-	listeners, detail, err := g.swap(rules, layer)
+func (g *Guard) change(edit func(*layers)) error {
+	listeners, detail, err := g.swap(edit)
 	if detail != "" {
-		g.Note(Event{Kind: "rules", Detail: detail})
+		g.Note(Event{Kind: rulesEvent, Detail: detail})
 	}
 	for _, f := range listeners {
 		(*f)()
@@ -51,28 +53,41 @@ func (g *Guard) change(rules *strategy.Rules, layer **strategy.Rules) error {
 	return err
 }
 
-// swap stores rules in a layer. If that changes the rules in force it returns whom to tell, and what.
-func (g *Guard) swap(rules *strategy.Rules, layer **strategy.Rules) (listeners []*func(), detail string, err error) {
+// swap edits the layers. If that changes the rules in force it returns whom to tell, and what.
+func (g *Guard) swap(edit func(*layers)) (listeners []*func(), detail string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	old, next := g.rules.Load(), rules
-	if next == nil {
-		next = g.local
+	old, next := g.rules.Load(), g.layers
+	edit(&next)
+	rules, lapse := next.inForce(time.Now())
+	if next.local != g.layers.local && next.local != rules {
+		// They must be able to stand alone, for when the override goes.
+		if _, err := g.compile(next.local, old); err != nil {
+			return nil, "", err
+		}
 	}
-	set, err := g.compile(next, old)
+	set, err := g.compile(rules, old)
 	if err != nil {
 		return nil, "", err
 	}
-	*layer = rules
-	if g.override != nil && layer == &g.local || reflect.DeepEqual(next, old.source) {
+	g.layers = next
+	g.relayerAt(lapse)
+	if reflect.DeepEqual(rules, old.source) {
 		return nil, "", nil
 	}
 	g.install(set)
-	detail = fmt.Sprintf("%d local rules in force", len(next.Rules))
-	if g.override != nil {
-		detail = fmt.Sprintf("%d overriding rules in force", len(next.Rules))
+	return slices.Clone(g.listeners), next.describe(rules, old.source), nil
+}
+
+// relayerAt has the layers merged anew at a time, or never if that is zero.
+func (g *Guard) relayerAt(lapse time.Time) {
+	if g.relayer != nil {
+		g.relayer.Stop()
 	}
-	return slices.Clone(g.listeners), detail, nil
+	if !lapse.IsZero() {
+		// Both layers were accepted before, so this cannot fail.
+		g.relayer = time.AfterFunc(time.Until(lapse), func() { _ = g.change(func(*layers) {}) })
+	}
 }
 
 func (g *Guard) install(set *ruleSet) {
@@ -85,18 +100,4 @@ func (g *Guard) install(set *ruleSet) {
 	if set.clustered {
 		g.link.Census(now) // connects before the first call needs it
 	}
-}
-
-// cloneRules copies deeply enough that editing a rule or a list of the original changes nothing here.
-func cloneRules(rules *strategy.Rules) *strategy.Rules {
-	if rules == nil {
-		return &strategy.Rules{Version: strategy.Version}
-	}
-	c := *rules
-	c.Rules, c.Replies, c.Methods = slices.Clone(c.Rules), maps.Clone(c.Replies), maps.Clone(c.Methods)
-	for i := range c.Rules {
-		r := &c.Rules[i]
-		r.Except, r.Allow, r.Deny = maps.Clone(r.Except), slices.Clone(r.Allow), slices.Clone(r.Deny)
-	}
-	return &c
 }

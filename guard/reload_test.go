@@ -1,10 +1,14 @@
 package guard_test
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/strategy"
@@ -95,4 +99,60 @@ func TestOverride(t *testing.T) {
 	is(t, g.SetRules(nil), nil)
 	equal(t, "changes seen", fmt.Sprint(seen), "[2 3 4]")
 	equal(t, "passed with no rules", g.passes(t.Context(), "r", 9), 9)
+}
+
+func document(t *testing.T, text string) *strategy.Rules {
+	t.Helper()
+	rules, err := strategy.ParseRules([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func TestAnOverrideWithoutRulesLeavesTheLocalOnes(t *testing.T) {
+	g := newGuard(t, "resource: r, rate: 2/h, reply: busy")
+	equal(t, "at first", g.passes(t.Context(), "r", 1), 1)
+	is(t, g.Override(document(t, "methods: {a.B/C: timeout=1s}")), nil)
+	equal(t, "the rest of the local rate", g.passes(t.Context(), "r", 9), 1)
+	g.set("resource: r, rate: 3/h, reply: busy")
+	equal(t, "after a reload", g.passes(t.Context(), "r", 9), 3)
+	equal(t, "the override", g.Rules().Methods["a.B/C"].Policy.String(), "timeout=1s")
+	equal(t, "the reply", g.Rules().Replies["busy"].Text, "later")
+
+	is(t, g.Override(document(t, "rules: []")), nil)
+	equal(t, "under an empty list", g.passes(t.Context(), "r", 9), 9)
+	if g.SetRules(parse(t, "resource: r, rate: 5/s, scope: cluster")) == nil {
+		t.Error("bad local rules were kept for later")
+	}
+	is(t, g.Override(document(t, "version: 1")), nil)
+	equal(t, "with the list gone", g.passes(t.Context(), "r", 9), 3)
+}
+
+func TestLocalKeysOfAMethodOutlastItsOverride(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuard(t)
+		policy := func(method string) string {
+			level, _ := g.Rules().Override(method, time.Now())
+			return level.Method.String()
+		}
+		is(t, g.SetRules(document(t, "methods: {a.B/C: failover=1 timeout=1s, a.B/D: failover=2}")), nil)
+		until := time.Now().Add(time.Hour).Format(time.RFC3339)
+		is(t, g.Override(document(t, "methods: {a.B/C: {policy: timeout=5s, until: "+until+"}}")), nil)
+		equal(t, "overridden", policy("a.B/C"), "failover=1 timeout=5s")
+		equal(t, "another method", policy("a.B/D"), "failover=2")
+		time.Sleep(time.Hour)
+		synctest.Wait()
+		equal(t, "lapsed", policy("a.B/C"), "failover=1 timeout=1s")
+	})
+}
+
+func TestAGuardWithoutRulesLogsNothing(t *testing.T) {
+	var log strings.Builder
+	g, err := guard.New(guard.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	is(t, err, nil)
+	for _, text := range []string{"version: 1", "rules: []", "replies: {busy: {text: later}}"} {
+		is(t, errors.Join(g.SetRules(document(t, text)), g.Override(document(t, text))), nil)
+	}
+	equal(t, "logged", log.String(), "")
 }

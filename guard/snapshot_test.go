@@ -114,7 +114,7 @@ func TestEvents(t *testing.T) {
 		for _, e := range s.Events {
 			got = append(got, e.Kind+":"+e.Resource+":"+e.Detail)
 		}
-		equal(t, "events", strings.Join(got, "; "), "rules::1 local rules in force; breaker:r:open; breaker:shop.Users/Get:half-open")
+		equal(t, "events", strings.Join(got, "; "), "rules::1 local rule in force; breaker:r:open; breaker:shop.Users/Get:half-open")
 		equal(t, "breakers", fmt.Sprint(s.Breakers), "[{r p open} {shop.Users/Get  half-open}]")
 		equal(t, "warned", strings.Contains(log.String(), `level=WARN msg="seawall: breaker opened" resource=r`+"\n"), true)
 		equal(t, "events since", len(g.Snapshot(s.Until).Events), 0)

@@ -91,8 +91,10 @@ func TestRegistryRulesReplaceLocalOnes(t *testing.T) {
 	}
 	put(t, reg, blocking("a"))
 	eventually(t, "the registry's rules replace the local ones", func() bool { return refuses(g, "a") && !refuses(g, "local") })
-	put(t, reg, "version: 1")
-	eventually(t, "an empty version removes every rule", func() bool { return !refuses(g, "a") && !refuses(g, "local") })
+	put(t, reg, "methods: {shop.Users/Get: timeout=1s}")
+	eventually(t, "overrides alone leave the local rules", func() bool { return !refuses(g, "a") && refuses(g, "local") })
+	put(t, reg, "rules: []")
+	eventually(t, "an empty list removes every rule", func() bool { return !refuses(g, "a") && !refuses(g, "local") })
 	put(t, reg, blocking("b"))
 	eventually(t, "the next version applies", func() bool { return refuses(g, "b") })
 	if agent.Close(); !refuses(g, "b") {

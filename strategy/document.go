@@ -98,6 +98,7 @@ func (r *Rules) readList(n *yaml.Node) error {
 	// One set of fields serves every rule: binding them anew would cost more than reading.
 	var rule Rule
 	fields := rule.fields()
+	r.Rules = []Rule{}
 	for i, item := range n.Content {
 		rule = Rule{}
 		if err := rule.read(item, fields); err != nil {
@@ -109,7 +110,7 @@ func (r *Rules) readList(n *yaml.Node) error {
 }
 
 func (r *Rules) writeList() *yaml.Node {
-	if len(r.Rules) == 0 {
+	if r.Rules == nil {
 		return nil
 	}
 	n := &yaml.Node{Kind: yaml.SequenceNode}

@@ -247,3 +247,21 @@ func BenchmarkResolve(b *testing.B) {
 		Layers{Published: l, Contract: l}.Resolve()
 	}
 }
+
+func TestSayingNothingOfRulesDiffersFromHavingNone(t *testing.T) {
+	for text, silent := range map[string]bool{"version: 1": true, "methods: {a.B/C: timeout=1s}": true, "rules: []": false, `{"rules":[]}`: false} {
+		rules, err := ParseRules([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, write := range []func() ([]byte, error){rules.Marshal, rules.MarshalJSON} {
+			written, err := write()
+			if err != nil {
+				t.Fatal(err)
+			}
+			if again, err := ParseRules(written); err != nil || (again.Rules == nil) != silent {
+				t.Errorf("%s came back as %s, %v", text, written, err)
+			}
+		}
+	}
+}

@@ -20,6 +20,8 @@ const FromOthers = "other"
 // encoding/json in the file's own spelling.
 type Rules struct {
 	Version int
+	// Rules is nil if the document has no "rules" key, and so says nothing of them, and empty for
+	// "rules: []". An operator's document of the first sort leaves a process its local rules.
 	Rules   []Rule
 	Replies map[string]Reply
 	Methods map[string]Override // by "shop.Users/Get" or "shop.Users/*"

@@ -23,6 +23,10 @@ func (e *Editor) Apply(ctx context.Context, app string, file *strategy.Rules, op
 	return e.write(ctx, app, opts, func(current *Document, d *Draft) error {
 		running := d.Rules
 		d.replace(file)
+		// A file without rules has none, unless it only edits overrides that leave the local rules alone.
+		if app != "" && file.Rules == nil && (running.Rules != nil || len(file.Methods) == 0) {
+			d.Rules.Rules = []strategy.Rule{}
+		}
 		d.fromFile, d.live, d.note = true, liveEdits{}, "apply a file"
 		for _, method := range slices.Sorted(maps.Keys(file.Methods)) {
 			if _, ok := d.Methods[method]; !ok {

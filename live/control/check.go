@@ -71,17 +71,17 @@ func (c *checker) overrides(ctx context.Context, before *strategy.Rules, d *Draf
 	return nil
 }
 
-// firstDocument keeps a small edit from taking away the rules that an App's processes run from a file.
+// firstRule keeps the adding of one rule from taking away those that an App's processes run from a file.
 // They are listed only once a console has enrolled, so without one there is only the warning.
-func (c *checker) firstDocument(ctx context.Context, app string, d *Draft) error {
-	const text = "this is the first document of the App %q, and replaces any local rule file in the processes that follow it"
-	if c.providers != nil && !d.fromFile && !d.restored {
+func (c *checker) firstRule(ctx context.Context, app string, d *Draft) error {
+	const text = "this is the first rule stored for the App %q, and replaces the local rules of the processes that follow it"
+	if c.providers != nil {
 		instances, err := registry.List(ctx, c.providers.Registry, "")
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(instances, func(i registry.Instance) bool { return i.App == app && report.Reports(i) }) {
-			return d.doubt(text+": apply that file first", app)
+			return d.doubt(text+": apply their file first", app)
 		}
 	}
 	d.warn(text, app)

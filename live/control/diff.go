@@ -16,11 +16,12 @@ const (
 	kindReply    = "reply"
 	kindOverride = "override"
 	kindOrder    = "order"
+	kindSource   = "source"
 )
 
 // Change is one thing that differs between two versions.
 type Change struct {
-	Kind   string `json:"kind"`             // rule, reply, override, or order (of the rules)
+	Kind   string `json:"kind"`             // rule, reply, override, or the order or source (of the rules)
 	Name   string `json:"name"`             // a rule's identity, a reply's name or a method
 	Before string `json:"before,omitempty"` // on one line, as a file would have it; "" if it is new
 	After  string `json:"after,omitempty"`  // "" if it was removed
@@ -65,6 +66,8 @@ func (c Changes) summary() string {
 type items struct {
 	labels []string
 	text   map[string]string // JSON, by label
+
+	statesRules bool // if not, each process runs its local ones
 }
 
 func itemsOf(rules *strategy.Rules) items {
@@ -75,7 +78,7 @@ func itemsOf(rules *strategy.Rules) items {
 	if text, err := json.Marshal(rules); err == nil { // only invalid rules fail, and they are never stored
 		_ = json.Unmarshal(text, &parts)
 	}
-	all, ids := items{text: map[string]string{}}, rules.IDs()
+	all, ids := items{text: map[string]string{}, statesRules: parts.Rules != nil}, rules.IDs()
 	add := func(kind, name string, text json.RawMessage) {
 		label := kind + " " + name
 		all.labels, all.text[label] = append(all.labels, label), string(text)
@@ -112,9 +115,20 @@ func compare(was, is items) Changes {
 	if before, after := was.orderAmong(is), is.orderAmong(was); before != after {
 		changes = append(changes, Change{kindOrder, "of the rules", before, after})
 	}
-	kinds := []string{kindRule, kindOrder, kindReply, kindOverride}
+	// Where rules come or go, they show this by themselves.
+	if was.statesRules != is.statesRules && !slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == kindRule }) {
+		changes = append(changes, Change{kindSource, "of the rules", was.source(), is.source()})
+	}
+	kinds := []string{kindSource, kindRule, kindOrder, kindReply, kindOverride}
 	slices.SortStableFunc(changes, func(a, b Change) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
 	return changes
+}
+
+func (it items) source() string {
+	if it.statesRules {
+		return "this document, which has none"
+	}
+	return "each process's local rules"
 }
 
 // orderAmong lists the rules that other also has.

@@ -121,6 +121,9 @@ func (d *Draft) finish(ctx context.Context, current *Document, check *checker) (
 	if current.App == "" && len(d.Rules.Rules)+len(d.Replies) > 0 {
 		return nil, nil, errorf(ErrInvalid, "rules and replies belong to an App: name one")
 	}
+	if current.App == "" {
+		d.Rules.Rules = nil
+	}
 	text, err := d.Marshal()
 	if err != nil {
 		return nil, nil, marked{err, ErrInvalid}
@@ -138,12 +141,11 @@ func (d *Draft) finish(ctx context.Context, current *Document, check *checker) (
 	if !d.fromFile {
 		live = current.live.after(was, is)
 	}
-	// A first file is stored even if it is empty: that replaces the rules that processes started with.
-	if len(changes) == 0 && current.Damage == "" && live.equal(current.live) && (current.Version > 0 || !d.fromFile) {
+	if len(changes) == 0 && current.Damage == "" && live.equal(current.live) {
 		return nil, changes, nil
 	}
-	if current.App != "" && current.Version == 0 && current.Damage == "" {
-		if err := check.firstDocument(ctx, current.App, d); err != nil {
+	if !was.statesRules && is.statesRules && !d.fromFile && !d.restored {
+		if err := check.firstRule(ctx, current.App, d); err != nil {
 			return nil, nil, err
 		}
 	}

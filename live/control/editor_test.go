@@ -114,10 +114,32 @@ func TestAnOverrideDoesNotTakeAwayLocalRules(t *testing.T) {
 	withdraw, err := f.folder.Announce(t.Context(), registry.Instance{ID: identity.Name, App: "web", Addr: "127.0.0.1:1"})
 	must(t, err)
 	defer func() { must(t, withdraw(t.Context())) }()
-	f.refused(control.ErrNeedsForce, "apply that file first")(f.set("web", get, "timeout=2s", 0, plain))
-	f.ok(f.set("another", get, "timeout=2s", 0, plain))
+	wantLocal := func(after string, want bool) {
+		t.Helper()
+		if rules := f.read("web").Rules.Rules; len(rules) > 0 || (rules == nil) != want {
+			t.Fatalf("after %s the rules are %#v", after, rules)
+		}
+	}
+	if result := f.ok(f.set("web", get, "timeout=2s", 0, plain)); len(result.Warnings) > 0 {
+		t.Error(result.Warnings)
+	}
+	wantLocal("an override", true)
+	f.ok(f.apply("methods: {shop.Users/Get: timeout=2s, shop.Users/Rename: timeout=3s}", plain))
+	wantLocal("a file of overrides", true)
+	f.refused(control.ErrNeedsForce, "apply their file first")(f.edit(func(d *control.Draft) error {
+		return d.AddRule(strategy.Rule{Resource: "job", Concurrency: 1})
+	}))
+
+	f.ok(f.apply("version: 1", plain))
+	wantLocal("an empty file", false)
+	f.ok(f.Rollback(t.Context(), "web", 0, plain))
+	wantLocal("a rollback", true)
+
 	f.ok(f.apply(oneRule, plain))
-	f.ok(f.set("web", get, "timeout=2s", 0, plain))
+	f.ok(f.edit(func(d *control.Draft) error { return d.RemoveRule("a", nil) }))
+	wantLocal("removing the last rule", false)
+	f.ok(f.set("web", get, "timeout=4s", 0, plain))
+	wantLocal("a later override", false)
 }
 
 func TestExpiry(t *testing.T) {
