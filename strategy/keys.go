@@ -103,7 +103,7 @@ func specs() [keyCount]spec {
 			func(p *Policy, t string) (string, error) { return readDuration(&p.Breaker.Window, t, time.Millisecond) }},
 		keyBreakerSleep: {"breaker-sleep", "1s..1m", "", "BreakeSleepWindowInMilliseconds", anywhere,
 			func(p *Policy, t string) (string, error) { return readRange(&p.Breaker.Sleep, t, time.Millisecond) }},
-		keyBreakerSlow: {"breaker-slow", off, "", "", anywhere,
+		keyBreakerSlow: {"breaker-slow", off, "", "", forRules,
 			func(p *Policy, t string) (string, error) { return readDuration(&p.Breaker.Slow, t, 0) }},
 		keyBreaker: {"breaker", "auto", "", "BreakerForceClosed", anywhere, readBreakerMode},
 		keyMaxConcurrent: {"max-concurrent", off, "10", "MaxConcurrentRequests", forStreams,

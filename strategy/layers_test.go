@@ -131,3 +131,19 @@ func TestVote(t *testing.T) {
 		}
 	}
 }
+
+func TestBreakerSlowIsNotForStreams(t *testing.T) {
+	slow, err := Parse("breaker-slow=1s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stream := Shape{Stream: true}
+	for _, err := range []error{Check(stream, Level{Method: slow}, Level{}), CheckOverride(stream, Level{}, slow)} {
+		if err == nil || !strings.Contains(err.Error(), "breaker-slow does not apply to a stream") {
+			t.Errorf("by name: %v", err)
+		}
+	}
+	if err := Check(stream, Level{Service: slow}, Level{}); err != nil {
+		t.Errorf("inherited: %v", err)
+	}
+}
