@@ -50,7 +50,7 @@ func formats() []format {
 		{Java, HotParam, "paramidx", "resource limitapp regex grade count controlbehavior maxqueueingtimems burstcount durationinsec paramflowitemlist clustermode clusterconfig", (*conversion).javaHotParam},
 		{Java, System, "qps maxthread avgrt highestsystemload highestcpuusage", "resource limitapp regex", (*conversion).javaSystem},
 		{Java, Authority, "limitapp", "resource regex strategy", (*conversion).authority},
-		{Java, Gateway, "resourcemode intervalsec burst maxqueueingtimeoutms paramitem", "resource grade count controlbehavior", (*conversion).gateway},
+		{Java, Gateway, "resourcemode intervalsec interval intervalunit burst maxqueueingtimeoutms paramitem", "resource grade count controlbehavior", (*conversion).gateway},
 		{Go, Flow, "threshold", "resource regex tokencalculatestrategy controlbehavior relationstrategy refresource maxqueueingtimems warmupperiodsec warmupcoldfactor statintervalinms lowmemusagethreshold highmemusagethreshold memlowwatermarkbytes memhighwatermarkbytes", (*conversion).goFlow},
 		{Go, Breaker, "retrytimeoutms", "resource regex strategy threshold minrequestamount statintervalms statslidingwindowbucketcount maxallowedrtms probenum", (*conversion).goBreaker},
 		{Go, HotParam, "paramindex paramkey durationinsec specificitems paramsmaxcapacity burstcount", "resource regex metrictype controlbehavior threshold maxqueueingtimems", (*conversion).goHotParam},
@@ -114,13 +114,13 @@ type source struct {
 	Grade, Strategy, MetricType, ControlBehavior int
 	RelationStrategy, TokenCalculateStrategy     int
 	ParamIdx, ParamIndex, MinRequestAmount       int
-	Burst, BurstCount, ProbeNum                  int
+	Burst, BurstCount, ProbeNum, IntervalUnit    int
 
-	Count, Threshold, TriggerCount, SlowRatioThreshold        float64
-	QPS, MaxThread, AvgRt, HighestSystemLoad, HighestCPUUsage float64
-	WarmUpPeriodSec, DurationInSec, IntervalSec, TimeWindow   float64
-	MaxQueueingTimeMs, MaxQueueingTimeoutMs, MaxAllowedRtMs   float64
-	StatIntervalMs, StatIntervalInMs, RetryTimeoutMs          float64
+	Count, Threshold, TriggerCount, SlowRatioThreshold         float64
+	QPS, MaxThread, AvgRt, HighestSystemLoad, HighestCPUUsage  float64
+	WarmUpPeriodSec, DurationInSec, IntervalSec, TimeWindow    float64
+	MaxQueueingTimeMs, MaxQueueingTimeoutMs, MaxAllowedRtMs    float64
+	StatIntervalMs, StatIntervalInMs, RetryTimeoutMs, Interval float64
 
 	ClusterConfig     struct{ ThresholdType int }
 	ParamFlowItemList []struct {

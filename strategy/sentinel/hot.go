@@ -74,7 +74,15 @@ func (c *conversion) burst(extra int) {
 }
 
 func (c *conversion) gateway() error {
-	if err := c.javaLimit(span(c.in.IntervalSec, time.Second)); err != nil {
+	period := span(c.in.IntervalSec, time.Second)
+	if c.in.Interval != 0 { // as Sentinel's dashboard stores it
+		units := []time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}
+		if c.in.IntervalUnit < 0 || c.in.IntervalUnit >= len(units) {
+			return unknownValue("intervalUnit", c.in.IntervalUnit)
+		}
+		period = span(c.in.Interval, units[c.in.IntervalUnit])
+	}
+	if err := c.javaLimit(period); err != nil {
 		return err
 	}
 	c.differs(`its resource is a gateway's route or API group: rename it to a route such as "GET /api/*"`)

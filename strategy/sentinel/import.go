@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -138,7 +139,33 @@ func explain(data []byte, err error) error {
 		if e.Field == "" {
 			return fmt.Errorf("found a JSON %s", e.Value)
 		}
-		return fmt.Errorf("%s cannot be a JSON %s: it takes a value of type %s", e.Field, e.Value, e.Type.Kind())
+		return fmt.Errorf("%s takes %s, not a JSON %s", fieldName(e.Field), typeName(e.Type), e.Value)
 	}
 	return err
+}
+
+// fieldName spells a path of the fields of [source] as Sentinel does, such as "paramItem.fieldName".
+func fieldName(path string) string {
+	parts := strings.Split(strings.ReplaceAll(strings.ReplaceAll(path, "QPS", "Qps"), "CPU", "Cpu"), ".")
+	for i, part := range parts {
+		parts[i] = strings.ToLower(part[:1]) + part[1:]
+	}
+	return strings.Join(parts, ".")
+}
+
+func typeName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
 }

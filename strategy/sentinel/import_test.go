@@ -70,6 +70,7 @@ func TestImport(t *testing.T) {
 		{in: `"resource":"a","limitApp":"x, y"`, want: `resource: a, allow: [x, y]`, note: "anonymous"},
 		{in: `"resource":"a","limitApp":"x","strategy":1`, want: `resource: a, deny: [x]`, note: "verified"},
 		{in: `"resource":"a","count":7,"intervalSec":2,"paramItem":{"parseStrategy":3,"fieldName":"n","pattern":"A"}`, want: `resource: a, rate: 7/2s, per: "query:n", match: A`, note: "gateway"},
+		{in: `"resource":"a","count":7,"interval":2,"intervalUnit":1`, want: `resource: a, rate: 7/2m`, note: "gateway"},
 	} {
 		got, notes, err := sentinel.Import([]byte("\ufeff[{"+c.in+"}]\r\n"), c.opts)
 		if err != nil {
@@ -104,8 +105,9 @@ func TestImportRefuses(t *testing.T) {
 		`[1]`:                              "rule 1",
 		`[{"a":1}]`:                        "none of the fields",
 		`[{"resource":"a","threshold":7}]`: "go flow or go isolation",
-		`[{"resource":"a","count":"x"}]`:   "cannot be a JSON string",
-		`[{"count":1},{"threshold":1}]`:    "one edition and kind",
+		`[{"resource":"a","count":"x"}]`:   "count takes a number, not a JSON string",
+		`[{"count":1,"paramItem":{"parseStrategy":"x"}}]`: "paramItem.parseStrategy takes a whole number",
+		`[{"count":1},{"threshold":1}]`:                   "one edition and kind",
 	} {
 		if _, _, err := sentinel.Import([]byte(in), sentinel.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", in, err, want)
