@@ -33,22 +33,29 @@ func newFleet(addr, rule string, quotaWait time.Duration) (*fleet, error) {
 	}
 	f, app := &fleet{}, "example-"+rand.Text()
 	for range nodes {
-		client := redis.NewClient(&redis.Options{Addr: addr})
-		f.clients = append(f.clients, client)
-		g, err := guard.New(guard.Config{
-			App: app, Rules: rules, Quota: redisquota.New(client), QuotaWait: quotaWait,
-			Logger: slog.New(slog.DiscardHandler),
-		})
-		if err == nil {
-			f.guards = append(f.guards, g)
-			err = client.Ping(context.Background()).Err()
-		}
-		if err != nil {
+		cfg := guard.Config{App: app, Rules: rules, QuotaWait: quotaWait, Logger: slog.New(slog.DiscardHandler)}
+		if err := f.add(cfg, addr); err != nil {
 			f.close()
 			return nil, err
 		}
 	}
 	return f, nil
+}
+
+// add starts a node, with no Redis if addr is empty.
+func (f *fleet) add(cfg guard.Config, addr string) error {
+	if addr != "" {
+		client := redis.NewClient(&redis.Options{Addr: addr})
+		f.clients, cfg.Quota = append(f.clients, client), redisquota.New(client)
+		if err := client.Ping(context.Background()).Err(); err != nil {
+			return err
+		}
+	}
+	g, err := guard.New(cfg)
+	if err == nil {
+		f.guards = append(f.guards, g)
+	}
+	return err
 }
 
 func (f *fleet) close() {
@@ -60,13 +67,13 @@ func (f *fleet) close() {
 	}
 }
 
-// countCommands offers traffic, and counts what Redis ran meanwhile, the commands inside scripts included.
-func (f *fleet) countCommands(tr traffic, span time.Duration) (tally, int, error) {
+// countCommands counts what Redis runs during some traffic, the commands inside scripts included.
+func (f *fleet) countCommands(offer func() tally) (tally, int, error) {
 	before, err := f.commands()
 	if err != nil {
 		return tally{}, 0, err
 	}
-	t := f.offer(tr, span)
+	t := offer()
 	after, err := f.commands()
 	return t, after - before, err
 }

@@ -79,7 +79,7 @@ func highRate(out report, addr string, span time.Duration) error {
 		if err != nil {
 			return err
 		}
-		t, commands, err := f.countCommands(traffic{rate: 100_000}, span)
+		t, commands, err := f.countCommands(func() tally { return f.offer(traffic{rate: 100_000}, span) })
 		f.close()
 		if err != nil {
 			return err

@@ -4,15 +4,19 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/seawall/seawall/internal/testenv"
 )
 
+// Just short of three periods, so that a little lateness does not reach into a fourth.
+const span = 2900 * time.Millisecond
+
 // Calls wait for Redis as long as it takes, so that a loaded machine does not pass for an outage.
-func start(t *testing.T, redis *testenv.Server, rule string) *fleet {
+func start(t *testing.T, addr, rule string) *fleet {
 	t.Helper()
-	f, err := newFleet(redis.Addr, rule, 10*time.Second)
+	f, err := newFleet(addr, rule, time.Minute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -20,50 +24,69 @@ func start(t *testing.T, redis *testenv.Server, rule string) *fleet {
 	return f
 }
 
+// replay makes every call of a span, one at a time. A stall of the machine puts off the rest, where
+// catching up would make a burst. The tally's span is the time that it really took.
+func (f *fleet) replay(tr traffic, span time.Duration) (t tally) {
+	began := time.Now()
+	origin := began
+	for due, node := range tr.arrivals(span) {
+		late := time.Since(origin) - due
+		if late > 5*time.Millisecond {
+			origin = origin.Add(late)
+		}
+		time.Sleep(-late)
+		t.count(f.call(node))
+	}
+	t.span = time.Since(began)
+	return t
+}
+
 func TestUnevenTrafficUnderTheLimitPasses(t *testing.T) {
-	f := start(t, testenv.Redis(t), shared)
-	f.judge(t, traffic{rate: 540, shift: time.Second, forgiving: true}, func(got tally) bool { return got.refusedShare() < 0.005 })
+	t.Parallel()
+	f := start(t, testenv.Redis(t).Addr, shared)
+	if got := f.replay(traffic{rate: 540, shift: time.Second}, span); got.refusedShare() >= 0.005 {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestSplitLimitRefusesUnevenTraffic(t *testing.T) {
-	f := start(t, testenv.Redis(t), perNode)
-	f.judge(t, traffic{rate: 540}, func(got tally) bool { return got.refusedShare() > 0.15 })
+	synctest.Test(t, func(t *testing.T) {
+		if got := start(t, "", perNode).replay(traffic{rate: 540}, span); got.refusedShare() < 0.15 {
+			t.Errorf("%+v", got)
+		}
+	})
 }
 
 func TestOverloadAndOutage(t *testing.T) {
+	t.Parallel()
 	redis := testenv.Redis(t)
-	f, overload := start(t, redis, shared), traffic{rate: 1200}
-	within := func(share float64) func(tally) bool {
-		return func(got tally) bool { return math.Abs(got.perSecond(got.admitted)/600-1) <= share }
+	f, overload := start(t, redis.Addr, shared), traffic{rate: 1200}
+	// Stalls only add periods: at least the planned ones are full, and at most those that passed.
+	within := func(share float64) {
+		t.Helper()
+		got := f.replay(overload, span)
+		least, most := (1-share)*600*math.Ceil(span.Seconds()), (1+share)*600*math.Ceil(got.span.Seconds())
+		if n := float64(got.admitted); n < least || n > most {
+			t.Errorf("%+v, want %.0f to %.0f admitted", got, least, most)
+		}
 	}
-	f.judge(t, overload, within(0.02))
+	within(0.02)
 	redis.Kill()
-	f.offer(overload, 100*time.Millisecond) // patient calls wait here until their clients give up
+	f.offer(overload, 200*time.Millisecond) // patient calls wait here until their clients give up
 	time.Sleep(time.Second)
-	f.judge(t, overload, within(0.15))
+	within(0.15)
 }
 
 func TestHighRatesLeaseInBatches(t *testing.T) {
-	f := start(t, testenv.Redis(t), "rate: 120000/s, scope: cluster")
+	t.Parallel()
+	f := start(t, testenv.Redis(t).Addr, "rate: 120000/s, scope: cluster")
 	// One node makes its part of 100,000 calls a second, which is within reach of the race detector.
 	f.guards = slices.Repeat(f.guards[:1], nodes)
 	part := traffic{rate: 100_000 / nodes}
-	f.offer(part, time.Second)
-	got, commands, err := f.countCommands(part, 2*time.Second)
-	if err != nil || got.admitted != got.offered || got.offered < 50*commands {
+	f.replay(part, time.Second)
+	got, commands, err := f.countCommands(func() tally { return f.replay(part, 2*time.Second) })
+	// Leases follow demand, so commands go by time: this is one for 50 calls at the planned pace.
+	if err != nil || got.admitted != got.offered || got.perSecond(commands) > part.rate/50 {
 		t.Errorf("%+v with %d commands, %v", got, commands, err)
 	}
-}
-
-// judge measures up to three times, because a stall of the machine distorts the traffic itself.
-func (f *fleet) judge(t *testing.T, tr traffic, good func(tally) bool) {
-	t.Helper()
-	for range 3 {
-		got := f.offer(tr, 3*time.Second)
-		if t.Logf("%+v", got); good(got) {
-			return
-		}
-		time.Sleep(time.Second)
-	}
-	t.Error("no measurement met the target")
 }

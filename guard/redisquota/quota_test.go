@@ -183,8 +183,8 @@ func TestOutageKeepsEachNodeToItsShare(t *testing.T) {
 	}
 	s.Kill()
 	b, q := busy.passes("", 20_000), quiet.passes("", 20_000)
-	between(t, "the busy node", b, 7200, 8800)
-	between(t, "the quiet node", q, 1600, 2800)
+	between(t, "the busy node", b, 6400, 7600)
+	between(t, "the quiet node", q, 1400, 2600)
 	eventually(t, "the outage noted", func() bool { return strings.HasPrefix(busy.lastNote(), "down") })
 
 	s.Restart()
@@ -193,6 +193,16 @@ func TestOutageKeepsEachNodeToItsShare(t *testing.T) {
 	}
 	// All but the busy node's lease, which is at most a twentieth.
 	between(t, "the quiet node, sharing again", quiet.passes("", 20_000), 9400, 10_000)
+}
+
+func TestASpentRateIsNotAdmittedAgainOnCredit(t *testing.T) {
+	t.Parallel()
+	s := testenv.Redis(t)
+	const rule = "rate: 1000/h"
+	a := newNode(t, single(t, s), guard.Config{QuotaWait: patient}, rule)
+	between(t, "before the outage", a.passes("", 900), 900, 900)
+	s.Kill()
+	between(t, "during it", a.passes("", 2000), 40, 100)
 }
 
 func TestFrozenRedisHoldsNoCall(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 )
 
 // Account holds a node's tokens of one rate. A call that finds none and cannot wait for the source
-// is admitted on credit, within the node's share; the next grants repay that, so a slow source
-// costs no accuracy in the long run.
+// is admitted on credit, within what its grants have left of the node's share; the next grants repay
+// that, so a slow source costs no accuracy in the long run.
 type Account struct {
 	link   *Link
 	key    string
@@ -31,6 +31,7 @@ type Account struct {
 	waiting int64
 	demand  fading
 	share   share
+	granted lately // less what repaid credit, which is counted there
 	credit  limit.Window
 }
 
@@ -113,7 +114,7 @@ func (a *Account) borrow(now clock.Time) (time.Duration, bool) {
 	if count > 0 {
 		period = time.Duration(min(float64(period)*count/exact, math.MaxInt64/2))
 	}
-	wait, ok := a.credit.Take(now, int64(count), period)
+	wait, ok := a.credit.Take(now, int64(count)-a.granted.sum(now, a.period), period)
 	if ok && a.pending != nil {
 		a.tokens.Add(-1)
 	}
@@ -173,6 +174,6 @@ func (a *Account) settle(g Grant, ok bool, asked clock.Time, ahead int64) {
 	if g.Tokens > 0 {
 		a.lapse(now)
 		a.expires.Store(int64(now.Add(a.period)))
-		a.tokens.Add(g.Tokens)
+		a.granted.add(now, min(g.Tokens, a.tokens.Add(g.Tokens)), a.period)
 	}
 }

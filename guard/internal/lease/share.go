@@ -2,6 +2,7 @@ package lease
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/seawall/seawall/internal/clock"
@@ -17,6 +18,37 @@ func (f *fading) add(now clock.Time, n float64, fade time.Duration) float64 {
 	f.sum = f.sum*math.Exp(-float64(max(0, now.Sub(f.at)))/float64(max(1, fade))) + n
 	f.at = now
 	return f.sum
+}
+
+// lately counts the tokens of the last period, in at most 26 lots.
+type lately []lot
+
+type lot struct {
+	at     clock.Time
+	tokens int64
+}
+
+func (l *lately) add(now clock.Time, tokens int64, period time.Duration) {
+	l.expire(now, period)
+	switch last := len(*l) - 1; {
+	case tokens <= 0:
+	case last >= 0 && now.Sub((*l)[last].at) <= period/25:
+		(*l)[last].tokens += tokens
+	default:
+		*l = append(*l, lot{now, tokens})
+	}
+}
+
+func (l *lately) sum(now clock.Time, period time.Duration) (tokens int64) {
+	l.expire(now, period)
+	for _, lot := range *l {
+		tokens += lot.tokens
+	}
+	return tokens
+}
+
+func (l *lately) expire(now clock.Time, period time.Duration) {
+	*l = slices.DeleteFunc(*l, func(old lot) bool { return now.Sub(old.at) >= period })
 }
 
 // The part of a rate that is split evenly in an outage, so that no node is left with nothing.
