@@ -2,6 +2,8 @@ package guard
 
 import (
 	"context"
+	"net/netip"
+	"strings"
 
 	"github.com/seawall/seawall/guard/internal/hot"
 	"github.com/seawall/seawall/strategy"
@@ -85,9 +87,13 @@ func (c *clause) attribute(ctx context.Context, r *Request, who caller) (value s
 func (c *claim) fit(who *subject, value string) bool {
 	who.value = value
 	except, ok := c.rule.Except[value]
+	if !ok && c.rule.Per.Source == "ip" {
+		who.value = subscriberOf(value)
+		except, ok = c.rule.Except[who.value]
+	}
 	switch {
 	case !ok:
-		return c.matcher == nil || value != "" && c.matcher.Matches(value)
+		return c.matcher == nil || value != "" && (c.matcher.Matches(value) || who.value != value && c.matcher.Matches(who.value))
 	case except.Unlimited:
 		return false
 	case except.Rate.IsZero() && c.sort == slotsClause:
@@ -96,4 +102,17 @@ func (c *claim) fit(who *subject, value string) bool {
 		who.rate = except.Rate
 	}
 	return true
+}
+
+// subscriberOf returns the /64 of an IPv6 address, since one client can use any address in that.
+func subscriberOf(ip string) string {
+	if !strings.Contains(ip, ":") {
+		return ip
+	}
+	addr, err := netip.ParseAddr(ip)
+	// Each address in 64:ff9b::/96 is another IPv4 client, seen through a translator.
+	if err != nil || addr.Is4In6() || strings.HasPrefix(ip, "64:ff9b::") {
+		return ip
+	}
+	return netip.PrefixFrom(addr, 64).Masked().String()
 }

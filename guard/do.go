@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	"github.com/seawall/seawall/internal/clock"
 	"github.com/seawall/seawall/internal/retry"
 	"github.com/seawall/seawall/status"
 )
@@ -36,6 +38,8 @@ func (g *Guard) Do(ctx context.Context, resource string, f func(context.Context)
 
 // Run calls attempt under the timeout of the resource's policy. If the call is repeatable it tries
 // again after a failure, as far as the policy and the retry budget allow. It returns the last error.
+// An error with a method RetryAfter() time.Duration puts off the next attempt by that long, or ends
+// the retries if that is too long to wait.
 //
 // The last attempt's context lives until Finish, so that a body or rows can still be read. An earlier
 // attempt's is cancelled when the next begins. Run does not Finish the entry.
@@ -48,16 +52,40 @@ func (e *Entry) Run(ctx context.Context, repeatable bool, attempt func(context.C
 		return e.attempt(ctx, attempt)
 	}
 	var err error
+	var notBefore clock.Time
 	loop := retry.Loop{Extra: c.policy.Failover, Min: c.policy.Backoff.Min, Max: c.policy.Backoff.Max, Budget: &c.state.budget}
 	loop.Run(ctx, func() retry.Verdict {
+		if err != nil && !retry.Sleep(ctx, notBefore.Sub(clock.Now())) {
+			return retry.Stop
+		}
 		err = e.attempt(ctx, attempt)
 		code := status.CodeOf(err)
 		if err == nil || code.IsAnswer() || code == status.Canceled && !e.timedOut || refuser(err) != "" || !c.policy.Retries(err) {
 			return retry.Stop
 		}
+		pause := pauseAskedBy(err)
+		deadline, bounded := ctx.Deadline()
+		if pause > max(maxAskedPause, loop.Max) || pause > 0 && bounded && pause >= time.Until(deadline) {
+			return retry.Stop
+		}
+		notBefore = clock.Now().Add(pause)
 		return retry.Again
 	})
 	return err
+}
+
+// A call keeps its slots while it pauses, so a callee may not ask for long.
+const maxAskedPause = 5 * time.Second
+
+func pauseAskedBy(err error) time.Duration {
+	type asking interface {
+		error
+		RetryAfter() time.Duration
+	}
+	if e, ok := errors.AsType[asking](err); ok {
+		return e.RetryAfter()
+	}
+	return 0
 }
 
 func (e *Entry) attempt(ctx context.Context, f func(context.Context) error) error {

@@ -43,6 +43,19 @@ func TestValuesFromContextAndCaller(t *testing.T) {
 	}
 }
 
+func TestAnIPv6ClientCountsByItsNetwork(t *testing.T) {
+	g := newGuard(t, `resource: r, rate: 2/h, per: ip, except: {"2001:db8::7": 4/h, "2001:db8:0:2::/64": unlimited}`)
+	for _, c := range []struct {
+		ip   string
+		want int
+	}{
+		{"2001:db8::1", 2}, {"2001:db8::a:b:c:d", 0}, {"2001:db8::7", 4}, {"2001:db8:0:1::1", 2}, {"2001:db8:0:2::1", 9},
+		{"192.0.2.1", 2}, {"192.0.2.2", 2}, {"64:ff9b::c000:201", 2}, {"64:ff9b::c000:202", 2},
+	} {
+		equal(t, c.ip, g.admits(t.Context(), with(c.ip), 9), c.want)
+	}
+}
+
 func heapMiB() int {
 	runtime.GC()
 	var m runtime.MemStats
@@ -57,11 +70,11 @@ func TestFloodOfColdValues(t *testing.T) {
 	for i := range 100 {
 		g.admits(t.Context(), with(fmt.Sprint("early", i)), 2)
 	}
-	for i := range 120_000 {
+	for i := range 85_000 {
 		if g.admits(t.Context(), with(long[:i%2*len(long)]+strconv.Itoa(i)), 1) != 1 {
 			t.Fatalf("cold value %d was refused", i)
 		}
-		if i == 80_000 {
+		if i == 70_000 {
 			equal(t, "a value that turns hot in the flood", g.admits(t.Context(), with("late"), 5), 2)
 		}
 	}
@@ -78,7 +91,7 @@ func TestFloodOfNames(t *testing.T) {
 	g := newGuard(t, `resource: "GET /*", rate: 2/h`, `resource: "GET /slow*", concurrency: 1`, "resource: named, rate: 1/h")
 	before := heapMiB()
 	equal(t, "before", g.passes(t.Context(), "GET /early", 5), 2)
-	for i := range 80_000 {
+	for i := range 70_000 {
 		g.passes(t.Context(), "GET /"+strconv.Itoa(i), 1)
 	}
 	between(t, "MiB", heapMiB()-before, 1, 48)

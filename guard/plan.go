@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/guard/internal/hot"
+	"github.com/seawall/seawall/guard/internal/match"
 	"github.com/seawall/seawall/internal/clock"
 	"github.com/seawall/seawall/strategy"
 )
@@ -61,12 +62,14 @@ func (g *Guard) planFor(res *resource, r *Request, key uint64, now clock.Time) *
 	}
 }
 
-// planForRaw returns the group's plan, unless other rules fit this member of the group.
+// planForRaw returns the group's plan, unless other rules fit this member of the group, or it is
+// an entry point and the group is not.
 func (g *Guard) planForRaw(group *plan, r *Request, key uint64, now clock.Time) *plan {
-	if slices.Equal(group.set.byResource.Find(r.Raw), group.matched) {
+	set := group.set
+	if slices.Equal(set.byResource.Find(r.Raw, new(match.Room)), group.matched) && (group.isEntryPoint || !set.entries.Fits(r.Raw)) {
 		return group
 	}
-	return g.newPlan(group.set, r, key, now, planForCall)
+	return g.newPlan(set, r, key, now, planForCall)
 }
 
 type planUse uint8
@@ -79,8 +82,11 @@ const (
 
 func (g *Guard) newPlan(set *ruleSet, r *Request, key uint64, now clock.Time, use planUse) *plan {
 	name := r.fullName()
-	p := &plan{set: set, matched: set.byResource.Find(name), capacity: math.MaxInt64}
-	p.isEntryPoint = len(set.entries.Find(name)) > 0
+	if use == planToKeep {
+		name = r.Resource // or the group's plan would depend on which of its members came first
+	}
+	p := &plan{set: set, matched: set.byResource.Find(name, new(match.Room)), capacity: math.MaxInt64}
+	p.isEntryPoint = set.entries.Fits(name)
 	for _, c := range set.watched[name] {
 		if w, ok := g.onlyGate(c, now).(*whenGate); ok {
 			p.watchers = append(p.watchers, w)

@@ -101,7 +101,7 @@ func (g *Guard) Group(raw string) (pattern string, ok bool) {
 	if set.byResource.Names(raw) || len(set.watched[raw]) > 0 {
 		return raw, true
 	}
-	ids := set.byResource.Find(raw)
+	ids := set.byResource.Find(raw, new(match.Room))
 	if len(ids) == 0 {
 		return "", false
 	}

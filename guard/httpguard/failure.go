@@ -3,6 +3,8 @@ package httpguard
 import (
 	"errors"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/seawall/seawall/status"
 )
@@ -24,4 +26,29 @@ func failure(httpStatus int) error {
 		code = status.DeadlineExceeded
 	}
 	return status.Errorf(code, "HTTP status %d", httpStatus)
+}
+
+// putOff is a failure whose server said when to come back.
+type putOff struct {
+	error
+	pause time.Duration
+}
+
+func (p putOff) Unwrap() error             { return p.error }
+func (p putOff) RetryAfter() time.Duration { return p.pause }
+
+// responseFailure is failure with the response's Retry-After, which is in seconds or a date.
+func responseFailure(resp *http.Response) error {
+	failed := failure(resp.StatusCode)
+	if failed == nil {
+		return nil
+	}
+	text := resp.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return putOff{failed, time.Duration(seconds) * time.Second}
+	}
+	if date, err := http.ParseTime(text); err == nil {
+		return putOff{failed, time.Until(date)}
+	}
+	return failed
 }

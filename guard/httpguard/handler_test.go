@@ -147,7 +147,7 @@ func TestDistinctURLsAddNoResources(t *testing.T) {
 
 func TestEverySourceOfPer(t *testing.T) {
 	for per, set := range map[string]func(r *http.Request, n string) *http.Request{
-		"ip":            func(r *http.Request, n string) *http.Request { r.RemoteAddr = "[2001:db8::" + n + "]:80"; return r },
+		"ip":            func(r *http.Request, n string) *http.Request { r.RemoteAddr = "[2001:db8:" + n + "::1]:80"; return r },
 		"host":          func(r *http.Request, n string) *http.Request { r.Host = "h" + n + ":80"; return r },
 		"header:userid": func(r *http.Request, n string) *http.Request { r.Header.Set("UserId", n); return r },
 		"query:q":       func(r *http.Request, n string) *http.Request { r.URL.RawQuery = "x=1&q=" + n; return r },

@@ -1,6 +1,7 @@
 package httpguard
 
 import (
+	"maps"
 	"net/http"
 	"path"
 	"runtime"
@@ -14,17 +15,22 @@ import (
 // unmatched stands for the path of a request with no known route.
 const unmatched = "(unmatched)"
 
+// Routes past this many have their names put together for each request.
+const keptNames = 1024
+
 // namer names incoming requests. Every resource comes from a route or a rule, so clients cannot add any.
 type namer struct {
 	guard   *guard.Guard
 	version *atomic.Uint64 // counts the changes of rules
 	routes  atomic.Pointer[ruleRoutes]
-	mu      sync.Mutex // held while routes is rebuilt
+	names   atomic.Pointer[map[[2]string]string] // resources, by method and path
+	mu      sync.Mutex                           // held while routes or names is rebuilt
 }
 
 func newNamer(g *guard.Guard) *namer {
 	version := new(atomic.Uint64)
 	n := &namer{guard: g, version: version}
+	n.names.Store(&map[[2]string]string{})
 	// A handler has no Close, so the guard forgets the listener when the handler is collected.
 	runtime.AddCleanup(n, func(stop func()) { stop() }, g.OnRules(func() { version.Add(1) }))
 	return n
@@ -35,7 +41,7 @@ func newNamer(g *guard.Guard) *namer {
 func (n *namer) name(r *http.Request, route *Route) (resource, raw string) {
 	method := n.method(r.Method, route)
 	if route.Path != "" && !route.Subtree {
-		return route.resource(method), ""
+		return n.resource(method, route), ""
 	}
 
 	// Routes that cannot be seen from here may lie behind this one, and their rules must still apply.
@@ -47,7 +53,7 @@ func (n *namer) name(r *http.Request, route *Route) (resource, raw string) {
 	} else if route.Path == "" {
 		route.Path = unmatched
 	}
-	resource = route.resource(method)
+	resource = n.resource(method, route)
 	if len(rules.wildcards) == 0 || named && !route.Subtree {
 		return resource, ""
 	}
@@ -98,11 +104,24 @@ func (n *namer) current() *ruleRoutes {
 	return routes
 }
 
-func (r *Route) resource(method string) string {
+// resource returns the method, a space and the path, mostly without allocating.
+func (n *namer) resource(method string, r *Route) string {
 	if method == r.method && len(r.pattern) == len(method)+1+len(r.Path) && r.pattern[len(method)] == ' ' {
-		return r.pattern // saves an allocation
+		return r.pattern
 	}
-	return method + " " + r.Path
+	key, names := [2]string{method, r.Path}, *n.names.Load()
+	if name, ok := names[key]; ok {
+		return name
+	}
+	name := method + " " + r.Path
+	if len(names) < keptNames {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		more := maps.Clone(*n.names.Load())
+		more[[2]string{name[:len(method)], name[len(method)+1:]}] = name // holds nothing of the request
+		n.names.Store(&more)
+	}
+	return name
 }
 
 func isSubtree(pattern string) bool {
@@ -113,6 +132,9 @@ func isSubtree(pattern string) bool {
 func cleanPath(p string) string {
 	if !strings.HasPrefix(p, "/") {
 		p = "/" + p
+	}
+	if !strings.Contains(p, "//") && !strings.Contains(p, "/.") {
+		return p
 	}
 	clean := path.Clean(p)
 	if clean != "/" && strings.HasSuffix(p, "/") {

@@ -66,7 +66,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			resp = nil
 			return transportFailure(attempt, err)
 		}
-		return failure(resp.StatusCode)
+		return responseFailure(resp)
 	})
 	if err != nil {
 		return nil, err

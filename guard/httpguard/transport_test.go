@@ -182,3 +182,35 @@ func TestUpgradedConnectionStaysWritable(t *testing.T) {
 		t.Error(echo, err)
 	}
 }
+
+func TestTransportHeedsRetryAfter(t *testing.T) {
+	for _, c := range []struct {
+		header, want   string
+		deadline, took time.Duration
+	}{
+		{"2", "200 body", time.Hour, 2 * time.Second},
+		{"Sat, 01 Jan 2000 00:00:03 GMT", "200 body", time.Hour, 3 * time.Second}, // when a bubble's clock starts
+		{"soon", "200 body", time.Hour, 0},
+		{"2", "503 body", time.Second, 0},
+		{"60", "503 body", time.Hour, 0},
+		{"99999999999999999999", "503 body", time.Hour, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			g, calls := adaptertest.Guard(t, `- {resource: "*", policy: failover=2 timeout=1s}`), 0
+			rt := httpguard.Transport(g, upstream(func(r *http.Request) (*http.Response, error) {
+				resp, err := answering(http.StatusOK)(r)
+				if calls++; calls == 1 {
+					resp.StatusCode, resp.Header = http.StatusServiceUnavailable, http.Header{"Retry-After": {c.header}}
+				}
+				return resp, err
+			}))
+			ctx, cancel := context.WithTimeout(t.Context(), c.deadline)
+			defer cancel()
+			start := time.Now()
+			got, err := fetch(rt, request("GET", "http://rates.example/", nil).WithContext(ctx))
+			if took := time.Since(start); got != c.want || took != c.took || err != nil {
+				t.Errorf("%+v: got %q after %v, %v", c, got, took, err)
+			}
+		})
+	}
+}

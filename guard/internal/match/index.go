@@ -46,9 +46,15 @@ func (x *Index) Add(text string, id int) {
 // Names reports whether some pattern is exactly this name.
 func (x *Index) Names(name string) bool { return len(x.literals[name]) > 0 }
 
-// Find returns the ids of the patterns that fit a name, ascending.
-func (x *Index) Find(name string) []int {
-	ids := slices.Clone(x.literals[name])
+// Room is space on a caller's stack for as many ids as fit most names.
+type Room [8]int
+
+// Fits reports whether any pattern fits a name.
+func (x *Index) Fits(name string) bool { return len(x.Find(name, new(Room))) > 0 }
+
+// Find returns the ids of the patterns that fit a name, ascending, in room if they fit there.
+func (x *Index) Find(name string, room *Room) []int {
+	ids := append(room[:0], x.literals[name]...)
 	ids = x.prefixes.find(ids, name, func(n int) string { return name[:n] })
 	ids = x.suffixes.find(ids, name, func(n int) string { return name[len(name)-n:] })
 	slices.Sort(ids)
