@@ -39,7 +39,7 @@ func (c *compiler) planAny(pl *plan) {
 		return nil
 	}
 	pl.decode = func(r *reader, p unsafe.Pointer) (err error) {
-		*(*any)(p), err = r.untyped(true)
+		*(*any)(p), err = r.untyped()
 		return err
 	}
 }
@@ -72,8 +72,8 @@ func (pl *plan) encodeBoxed(w *writer, v any) error {
 }
 
 // untyped reads a value of unknown type as nil, bool, int64, uint64 (above math.MaxInt64 only), float64, string,
-// []byte, time.Time, []any or map[any]any. With stringMaps, a map whose keys are all strings is a map[string]any.
-func (r *reader) untyped(stringMaps bool) (any, error) {
+// []byte, time.Time, []any or map[any]any. A map whose keys are all strings is a map[string]any.
+func (r *reader) untyped() (any, error) {
 	switch r.peek() {
 	case classBool:
 		return r.bool()
@@ -90,27 +90,26 @@ func (r *reader) untyped(stringMaps bool) (any, error) {
 	case classExt:
 		return r.time()
 	case classList:
-		n, err := r.openList()
-		if err != nil {
-			return nil, err
-		}
-		return r.elements(n, func() (any, error) { return r.untyped(stringMaps) })
+		return r.untypedList()
 	case classMap:
-		return r.untypedMap(stringMaps)
+		return r.untypedMap()
 	default:
 		return nil, r.unless("a value")
 	}
 }
 
-// elements reads the n values of an open list, and closes it.
-func (r *reader) elements(n int, next func() (any, error)) (list []any, err error) {
+func (r *reader) untypedList() (any, error) {
+	n, err := r.openList()
+	if err != nil {
+		return nil, err
+	}
 	r.memory -= int64(sliceSize)
 	if err := r.spend(n, anySize); err != nil {
 		return nil, err
 	}
-	list = make([]any, n)
+	list := make([]any, n)
 	for i := range list {
-		if list[i], err = next(); err != nil {
+		if list[i], err = r.untyped(); err != nil {
 			return nil, inElement(err, i)
 		}
 	}
@@ -118,20 +117,20 @@ func (r *reader) elements(n int, next func() (any, error)) (list []any, err erro
 	return list, nil
 }
 
-func (r *reader) untypedMap(stringMaps bool) (any, error) {
+func (r *reader) untypedMap() (any, error) {
 	n, err := r.openDynamicMap()
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	value := func() (any, error) { return r.untyped(stringMaps) }
+	value := r.untyped
 	key := func() (any, error) {
 		if !r.peek().hashable() {
 			return nil, errBadKey
 		}
 		return value()
 	}
-	if !stringMaps || n > 0 && r.peek() != classString {
+	if n > 0 && r.peek() != classString {
 		m := make(map[any]any, n)
 		return m, fillMap(m, n, key, value)
 	}

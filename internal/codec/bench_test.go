@@ -57,10 +57,22 @@ func benchmark[T any](b *testing.B, name string, value T) {
 	run("Decode", func() error { return c.Decode(data, into) })
 	run("Canonical", func() error { return errOf(Canonical(buf, data)) })
 	run("ToJSON", func() error { return errOf(c.Schema().ToJSON(data)) })
+	text := must(c.Schema().ToJSON(data))
+	run("FromJSON", func() error { return errOf(c.Schema().FromJSON(text)) })
 }
 
 func BenchmarkCodec(b *testing.B) {
 	benchmark(b, "64B", echo{"caller", strings.Repeat("x", 64)})
 	benchmark(b, "64KiB", echo{"caller", strings.Repeat("x", 64<<10)})
 	benchmark(b, "Nested", newOrder())
+}
+
+func BenchmarkText(b *testing.B) {
+	s, args := argsFor[struct{ User user }]().Schema(), encoded([]user{{ID: 7, Name: "ann"}})
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, ok := s.Text(args, "1.Name"); !ok {
+			b.Fatal("no text")
+		}
+	}
 }

@@ -146,8 +146,10 @@ func emptiness(f *field) func(unsafe.Pointer) bool {
 		return isZero[uint32]
 	case pl.size == 2:
 		return isZero[uint16]
-	default:
+	case pl.size == 1:
 		return isZero[uint8]
+	default:
+		return func(p unsafe.Pointer) bool { return pl.at(p).IsZero() }
 	}
 }
 

@@ -62,6 +62,22 @@ func TestExpansionIsBounded(t *testing.T) {
 	fails(t, errOf(codecFor[[]wide]().Schema().ToJSON(repeated(1e5, "c0"))), "more memory")
 }
 
+func TestASmallMessageCannotTakeMuchMemory(t *testing.T) {
+	type wide struct{ Pad [4096]byte }
+	fails(t, decodeErr[[]wide](repeated(300, "c0")), "more memory")
+}
+
+func TestSparseMessagesPass(t *testing.T) {
+	type sparse struct {
+		ID   int
+		Rest [40]string
+	}
+	for _, n := range []int{1, 1000, 50_000} {
+		equal(t, len(must(decode[[]sparse](repeated(n, "81 a24944 cd0100")))), n)
+		equal(t, len(must(decode[[]map[string]any](repeated(n, "81 a24944 01")))), n)
+	}
+}
+
 func TestLargeMessagesPass(t *testing.T) {
 	const size = 16 << 20
 	equal(t, len(must(decode[[]int64](repeated(size/5, "ce 01020304")))), size/5)

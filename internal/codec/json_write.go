@@ -1,164 +1,161 @@
 package codec
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"math"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-	"unsafe"
 )
 
-// JSON has no such numbers, so they are strings.
-const (
-	jsonNaN = "NaN"
-	jsonInf = "Infinity"
-)
-
-// object is a struct on its way to JSON, with its fields in order.
-type object []member
-
-type member struct {
-	field *Field // nil if left out
-	value any
-}
-
-const memberSize = unsafe.Sizeof(member{})
+var errSameSpelling = fmt.Errorf("%w, or two keys have this spelling in JSON", errDuplicate)
 
 // ToJSON returns an encoded value of the type as JSON.
 func (s *Schema) ToJSON(data []byte) ([]byte, error) {
-	tree, err := s.decode(data, true)
-	if err != nil {
+	const mostUpFront = 512 << 10 // the message may be refused at its first byte
+	p := printer{decoder: newDecoder(s, data), buf: make([]byte, 0, min(len(data)+len(data)/2, mostUpFront))}
+	if err := p.finish(p.value(p.enter(s.root(), true))); err != nil {
 		return nil, err
 	}
-	return appendJSON(make([]byte, 0, len(data)+len(data)/2), tree)
+	return p.buf, nil
 }
 
-// appendJSON writes a tree that decoder or parseJSON made, and so bounded.
-func appendJSON(dst []byte, v any) ([]byte, error) {
-	switch v := v.(type) {
-	case bool:
-		return strconv.AppendBool(dst, v), nil
-	case int64:
-		return strconv.AppendInt(dst, v, 10), nil
-	case uint64:
-		return strconv.AppendUint(dst, v, 10), nil
-	case string:
-		return appendString(dst, v), nil
-	case []any:
-		return appendList(dst, v)
-	case object:
-		return appendObject(dst, v)
-	case map[any]any:
-		return appendMap(dst, pairsOf(v))
-	case map[string]any:
-		return appendMap(dst, pairsOf(v))
-	case json.RawMessage:
-		if len(v) == 0 {
-			return append(dst, "null"...), nil
-		}
-	}
-	if name := nonFinite(v); name != "" {
-		v = name
-	}
-	text, err := json.Marshal(v)
-	return append(dst, text...), err
+// printer writes a message as JSON while it reads it. Each element and entry ends in a comma, so that they can be sorted.
+type printer struct {
+	*decoder
+	sorter
+	buf []byte
 }
 
-// appendString spares the usual string, in which nothing needs escaping, the cost of json.Marshal.
-func appendString(dst []byte, s string) []byte {
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
-			text, _ := json.Marshal(s) // A string always marshals.
-			return append(dst, text...)
-		}
+func (p *printer) value(at place) error {
+	switch at.form {
+	case KindList:
+		return p.list(at)
+	case KindMap:
+		return p.entries(at.t)
+	case KindStruct:
+		return p.record(at)
 	}
-	return append(append(append(dst, '"'), s...), '"')
+	v, err := p.leaf(at)
+	if err == nil {
+		p.buf, err = appendLeaf(p.buf, at.t, &v)
+	}
+	return err
 }
 
-func nonFinite(v any) string {
-	f, _ := v.(float64)
-	if narrow, ok := v.(float32); ok {
-		f = float64(narrow)
+// text writes a value's JSON, without quotes or escapes if that is a string.
+func (p *printer) text(at place) error {
+	if at.form != "" {
+		start := len(p.buf)
+		if err := p.value(at); err != nil {
+			return err
+		}
+		return p.spend(len(p.buf)-start, densePerByte) // dear, because each enclosing key escapes it again
 	}
-	switch {
-	case math.IsNaN(f):
-		return jsonNaN
-	case math.IsInf(f, 1):
-		return jsonInf
-	case math.IsInf(f, -1):
-		return "-" + jsonInf
+	v, err := p.leaf(at)
+	if err == nil {
+		p.buf, _, err = appendText(p.buf, at.t, &v)
 	}
-	return ""
+	return err
 }
 
-func appendList(dst []byte, list []any) (_ []byte, err error) {
-	dst = append(dst, '[')
-	for i, v := range list {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if dst, err = appendJSON(dst, v); err != nil {
-			return nil, inElement(err, i)
-		}
+func (p *printer) end(bracket byte) {
+	if last := len(p.buf) - 1; p.buf[last] == ',' {
+		p.buf = p.buf[:last]
 	}
-	return append(dst, ']'), nil
+	p.buf = append(p.buf, bracket)
 }
 
-func appendObject(dst []byte, members object) (_ []byte, err error) {
-	dst = append(dst, '{')
-	start := len(dst)
-	for _, m := range members {
-		if m.field == nil {
-			continue
-		}
-		if len(dst) > start {
-			dst = append(dst, ',')
-		}
-		dst = appendString(dst, m.field.Name)
-		if dst, err = appendJSON(append(dst, ':'), m.value); err != nil {
-			return nil, inField(err, m.field.Name)
-		}
+func (p *printer) list(at place) error {
+	n, err := p.openItems(at)
+	if err != nil {
+		return err
 	}
-	return append(dst, '}'), nil
+	p.buf = append(p.buf, '[')
+	for i := range n {
+		if err := p.value(p.enter(p.schema.item(at.t, i), at.present)); err != nil {
+			return at.t.inItem(err, i)
+		}
+		p.buf = append(p.buf, ',')
+	}
+	p.close()
+	p.end(']')
+	return nil
 }
 
-// appendMap writes a map as an object, sorted by the text of its keys.
-func appendMap(dst []byte, pairs []pair) (_ []byte, err error) {
-	names, members := make([]Field, len(pairs)), make(object, len(pairs))
-	for i, p := range pairs {
-		if names[i].Name, err = scalarText(p.key); err != nil {
-			return nil, inKey(err)
-		}
-		names[i].Name = strings.ToValidUTF8(names[i].Name, "\uFFFD")
-		members[i] = member{&names[i], p.value}
+// pair completes an entry whose quoted key was written from start on.
+func (p *printer) pair(start, rank int, at place) error {
+	keyEnd := len(p.buf) - len(`"`)
+	p.buf = append(p.buf, ':')
+	if err := p.value(at); err != nil {
+		return err
 	}
-	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.field.Name, b.field.Name) })
-	for i := 1; i < len(members); i++ {
-		if name := members[i].field.Name; name == members[i-1].field.Name {
-			return nil, inEntry(errors.New("two keys have this spelling in JSON"), name)
-		}
-	}
-	return appendObject(dst, members)
+	p.buf = append(p.buf, ',')
+	p.spans = append(p.spans, span{start, keyEnd, len(p.buf), rank})
+	return nil
 }
 
-// scalarText is a value's JSON, without the quotes if that is a string.
-func scalarText(v any) (string, error) {
-	switch v := v.(type) {
-	case string:
-		return v, nil
-	case []byte:
-		return base64.StdEncoding.EncodeToString(v), nil
-	case time.Time:
-		text, err := v.MarshalText()
-		return string(text), err
+func (p *printer) record(at place) error {
+	p.buf = append(p.buf, '{')
+	first := len(p.spans)
+	if err := p.fields(at, func(i int, present bool) error {
+		f, start := &at.t.Fields[i], len(p.buf)
+		if !present && f.Optional {
+			return nil
+		}
+		p.buf = appendString(p.buf, f.Name)
+		return p.pair(start, i, p.enter(p.schema.at(f.Type), present))
+	}); err != nil {
+		return err
 	}
-	if name := nonFinite(v); name != "" {
-		return name, nil
+	p.sort(p.buf, first)
+	p.end('}')
+	return nil
+}
+
+// entries writes a map as an object, sorted by its keys.
+func (p *printer) entries(t *Type) error {
+	n, err := p.openDynamicMap()
+	if err != nil {
+		return err
 	}
-	text, err := appendJSON(nil, v)
-	return string(text), err
+	p.buf, p.spans = append(p.buf, '{'), slices.Grow(p.spans, n)
+	key, elem := p.schema.entry(t)
+	first := len(p.spans)
+	for range n {
+		start := len(p.buf)
+		if err := p.key(key); err != nil {
+			return inKey(err)
+		}
+		name := p.buf[start : len(p.buf)-1]
+		if err := p.pair(start, 0, p.enter(elem, true)); err != nil {
+			return inJSONEntry(err, name)
+		}
+	}
+	if repeated := p.sort(p.buf, first); repeated != nil {
+		return inJSONEntry(errSameSpelling, repeated)
+	}
+	p.close()
+	p.end('}')
+	return nil
+}
+
+func (p *printer) key(t *Type) error {
+	at, err := p.enterKey(t)
+	if err != nil {
+		return err
+	}
+	start := len(p.buf)
+	if err := p.text(at); err != nil {
+		return err
+	}
+	p.spare = append(p.spare[:0], p.buf[start:]...)
+	p.buf = appendString(p.buf[:start], strings.ToValidUTF8(view(p.spare), "\uFFFD"))
+	return nil
+}
+
+// inJSONEntry is inEntry for a key as it was written, less its closing quote.
+func inJSONEntry(err error, written []byte) error {
+	var key string
+	_ = json.Unmarshal([]byte(string(written)+`"`), &key) // appendString wrote it
+	return inEntry(err, key)
 }

@@ -46,13 +46,5 @@ func (pl *plan) giveBack(p unsafe.Pointer) {
 	pl.cells.Put(p)
 }
 
-// allocate returns a new zero value of t, at the message's expense.
-func (r *reader) allocate(t reflect.Type) (unsafe.Pointer, error) {
-	if err := r.spend(1, t.Size()); err != nil {
-		return nil, err
-	}
-	return reflect.New(t).UnsafePointer(), nil
-}
-
 // isNil reports whether the pointer, map, slice or interface at p is nil: the first word of each says so.
 func isNil(p unsafe.Pointer) bool { return *(*unsafe.Pointer)(p) == nil }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"time"
 	"unsafe"
 
@@ -12,17 +11,8 @@ import (
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
-// A message of n bytes may decode into baseMemory + n*memoryPerByte of slices, maps and pointers.
-// The widest dense value, an empty slice in a slice, takes 24 bytes for its one.
-const (
-	baseMemory    = 32 << 20
-	memoryPerByte = 32
-)
-
 var (
 	errTruncated = errors.New("the message ends before its value does")
-	errTooLarge  = fmt.Errorf("decoding would take more memory than %d MiB plus %d times the message's size; send it in parts",
-		baseMemory>>20, memoryPerByte)
 	errDuplicate = errors.New("appears twice")
 )
 
@@ -49,7 +39,7 @@ func newReader(data []byte) *reader {
 
 func (r *reader) reset(data []byte) {
 	r.data, r.pos, r.depth, r.used, r.shorts = data, 0, 0, 0, 0
-	r.memory = baseMemory + memoryPerByte*int64(len(data))
+	r.memory = allowance(len(data))
 }
 
 // finish lets go of the message, which must have been read to its end.
@@ -120,26 +110,6 @@ func (r *reader) mismatch(want string) error {
 		return errTruncated
 	}
 	return fmt.Errorf("got %s, want %s", r.peek(), want)
-}
-
-// spend accounts for n values of a size before they are allocated.
-func (r *reader) spend(n int, size uintptr) error {
-	overflow, total := bits.Mul64(uint64(n), uint64(size))
-	if overflow != 0 || r.memory < 0 || total > uint64(r.memory) {
-		return errTooLarge
-	}
-	r.memory -= int64(total)
-	return nil
-}
-
-// spendMap accounts for a map, which has a header and, unless empty, at least eight slots.
-func (r *reader) spendMap(n int, slot uintptr) error {
-	const header, leastSlots, widestInline = 48, 8, 256
-	r.memory -= header
-	if n > 0 && n < leastSlots && slot <= widestInline {
-		n = leastSlots
-	}
-	return r.spend(n, slot+1)
 }
 
 func (r *reader) bool() (bool, error) {

@@ -94,6 +94,45 @@ func (s *Schema) target(t *Type) *Type {
 	return t
 }
 
+// item returns the type of a list's element i, or nil if it has none there. Inside `any`, all is `any`.
+func (s *Schema) item(t *Type, i int) *Type {
+	switch {
+	case t.Kind == KindAny:
+		return t
+	case t.Kind == KindArgs && i < len(t.Fields):
+		return s.at(t.Fields[i].Type)
+	case t.Kind == KindArgs, t.Kind == KindArray && i >= t.Len:
+		return nil
+	}
+	return s.at(t.Elem)
+}
+
+// entry returns the types of a map's keys and values.
+func (s *Schema) entry(t *Type) (key, elem *Type) {
+	if t.Kind == KindAny {
+		return t, t
+	}
+	return s.at(t.Key), s.at(t.Elem)
+}
+
+// checkCount reports whether a list of this type can have n elements.
+func (t *Type) checkCount(n int) error {
+	switch {
+	case t.Kind == KindArgs && n != len(t.Fields):
+		return wrongCount(n, len(t.Fields), "arguments")
+	case t.Kind == KindArray && n != t.Len:
+		return wrongCount(n, t.Len, "elements")
+	}
+	return nil
+}
+
+func (t *Type) inItem(err error, i int) error {
+	if t.Kind == KindArgs {
+		return inArgument(err, i)
+	}
+	return inElement(err, i)
+}
+
 func errUnknownKind(t *Type) error {
 	return fmt.Errorf("the type's description is damaged, or from a newer release (kind %q)", clip(string(t.Kind)))
 }
@@ -142,49 +181,4 @@ func (s *Schema) Args() []*Schema {
 func (s *Schema) HoldsBool() bool {
 	kind := s.target(s.root()).Kind
 	return kind == KindBool || kind == KindAny
-}
-
-// lookup finds fields by name for the length of one walk.
-type lookup struct {
-	schema  *Schema
-	indexes map[*Type]map[string]int // of wide structs, which a search for each key would make quadratic
-}
-
-// field returns the index of the field with this wire name, or else this Go name, or -1.
-func (l *lookup) field(t *Type, name string) int {
-	const narrow = 16
-	if len(t.Fields) > narrow {
-		if i, ok := l.index(t)[name]; ok {
-			return i
-		}
-		return -1
-	}
-	found := -1
-	for i := range t.Fields {
-		if t.Fields[i].Name == name {
-			return i
-		}
-		if found < 0 && t.Fields[i].GoName == name {
-			found = i
-		}
-	}
-	return found
-}
-
-func (l *lookup) index(t *Type) map[string]int {
-	if index, ok := l.indexes[t]; ok {
-		return index
-	}
-	index := make(map[string]int, 2*len(t.Fields))
-	for i := len(t.Fields) - 1; i >= 0; i-- {
-		index[t.Fields[i].GoName] = i
-	}
-	for i, f := range t.Fields {
-		index[f.Name] = i
-	}
-	if l.indexes == nil {
-		l.indexes = map[*Type]map[string]int{}
-	}
-	l.indexes[t] = index
-	return index
 }

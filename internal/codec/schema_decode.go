@@ -1,92 +1,151 @@
 package codec
 
-import (
-	"bytes"
-	"encoding/json"
-	"time"
-)
+import "time"
 
-// Decode reads an encoded value as a tree of nil, bool, int64, uint64, float64, string, []byte, time.Time, []any
-// and map[any]any. A struct is a map with each field under its wire name and its Go name. The two hold the
-// same value, so a walk that does not notice takes time exponential in the depth.
-func (s *Schema) Decode(data []byte) (any, error) { return s.decode(data, false) }
-
-func (s *Schema) decode(data []byte, forJSON bool) (any, error) {
-	d := decoder{reader: newReader(data), lookup: lookup{schema: s}, json: forJSON}
-	v, err := d.value(s.root())
-	if err := d.finish(err); err != nil {
-		return nil, err
-	}
-	return v, nil
-}
-
-// decoder reads a value by its Schema, accepting what the Codec would.
+// decoder reads a message by its Schema, accepting what the Codec would. It has the steps from which a tree and JSON are
+// both made. A value that is nil or missing is not present, and reads as its type's zero.
 type decoder struct {
 	*reader
 	lookup
-	json bool // The tree is for appendJSON: it may also hold object, float32 and json.RawMessage.
+	seen []bool // for each field of the structs that are open
 }
 
-func (d *decoder) value(t *Type) (any, error) {
-	if t.Kind != KindArgs && d.null() {
-		return d.zero(t)
-	}
-	switch t = d.schema.target(t); t.Kind {
-	case KindBool:
-		return d.bool()
-	case KindInt, KindUint, KindFloat, KindDuration:
-		n, err := d.number()
-		if err != nil {
-			return nil, err
-		}
-		return d.fit(t, n)
-	case KindString:
-		return d.string()
-	case KindTime:
-		return d.time()
-	case KindAny:
-		return d.untyped(false)
-	case KindList, KindArray:
-		return d.list(t)
-	case KindMap:
-		return d.entries(t)
-	case KindStruct:
-		n, err := d.openMap()
-		if err != nil {
-			return nil, err
-		}
-		return d.record(t, n)
-	case KindArgs:
-		return d.arguments(t)
-	default:
-		return d.blob(t)
-	}
+func newDecoder(s *Schema, data []byte) *decoder {
+	d := &decoder{reader: newReader(data), lookup: lookup{schema: s}}
+	d.memory = treeAllowance(len(data))
+	return d
 }
 
-func (d *decoder) fit(t *Type, n number) (any, error) {
-	switch t.Kind {
-	case KindUint:
-		return n.unsigned(t.Bits)
-	case KindFloat:
-		f, err := n.float(t.Bits)
-		if d.json && t.Bits == 32 {
-			return float32(f), err
-		}
-		return f, err
-	default:
-		return n.signed(t.Bits)
-	}
+// place is a value that is about to be read.
+type place struct {
+	t       *Type // nil for a nil
+	present bool
+	form    Kind // KindList, KindMap, KindStruct, or none for a leaf
 }
 
-// blob reads the kinds that are a run of bytes.
-func (d *decoder) blob(t *Type) (_ any, err error) {
+func (d *decoder) enter(t *Type, present bool) place {
+	if present = present && (t.Kind == KindArgs || !d.null()); present {
+		t = d.schema.target(t)
+	} else if t.Nullable {
+		return place{}
+	}
+	at := place{t: t, present: present}
+	switch kind := t.Kind; {
+	case kind == KindStruct:
+		at.form = KindStruct
+	case kind == KindArray:
+		at.form = KindList
+	case !present:
+	case kind == KindList, kind == KindArgs, kind == KindAny && d.peek() == classList:
+		at.form = KindList
+	case kind == KindMap, kind == KindAny && d.peek() == classMap:
+		at.form = KindMap
+	}
+	return at
+}
+
+// enterKey is enter for a map's key.
+func (d *decoder) enterKey(t *Type) (place, error) {
+	if t.Kind == KindAny && !d.peek().hashable() {
+		return place{}, errBadKey
+	}
+	return d.enter(t, true), nil
+}
+
+// openItems begins a list, which close ends.
+func (d *decoder) openItems(at place) (n int, err error) {
+	if !at.present {
+		n, err = at.t.Len, d.open(0, 0)
+	} else if n, err = d.openList(); err == nil {
+		err = at.t.checkCount(n)
+	}
+	if err != nil {
+		return 0, err
+	}
+	d.memory -= int64(sliceSize)
+	return n, d.spend(n, anySize)
+}
+
+// fields reads a struct. It calls read for each field that the message has, and then for each that it lacks.
+func (d *decoder) fields(at place, read func(i int, present bool) error) (err error) {
+	t, n, base := at.t, 0, len(d.seen)
+	if at.present {
+		n, err = d.openMap()
+	} else {
+		err = d.open(0, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.spend(len(t.Fields), anySize); err != nil {
+		return err
+	}
+	d.seen = append(d.seen, make([]bool, len(t.Fields))...)
+	for ; n > 0 && err == nil; n-- {
+		err = d.member(t, base, read)
+	}
+	for i := 0; i < len(t.Fields) && err == nil; i++ {
+		if !d.seen[base+i] {
+			d.memory -= int64(len(t.Fields[i].Name))
+			if err = read(i, false); err != nil {
+				err = inField(err, t.Fields[i].Name)
+			}
+		}
+	}
+	d.seen = d.seen[:base]
+	d.close()
+	return err
+}
+
+func (d *decoder) member(t *Type, base int, read func(i int, present bool) error) error {
+	name, err := d.fieldName()
+	if err != nil {
+		return err
+	}
+	i := d.field(t, view(name))
+	if i < 0 || t.Fields[i].Name != string(name) {
+		return d.skipField(name)
+	}
+	if err = errDuplicate; !d.seen[base+i] {
+		d.seen[base+i] = true
+		err = read(i, true)
+	}
+	if err != nil {
+		return inField(err, t.Fields[i].Name)
+	}
+	return nil
+}
+
+// leaf reads a value that has no form. Its text is still in the message.
+func (d *decoder) leaf(at place) (v datum, err error) {
+	switch {
+	case at.t == nil:
+		return nilDatum(), nil
+	case !at.present:
+		return d.zero(at.t)
+	}
 	var b []byte
-	switch t.Kind {
-	case KindText, KindJSON:
-		if b, err = d.only(classString); t.Kind == KindJSON && d.json {
-			return json.RawMessage(b), err
+	switch t := at.t; t.Kind {
+	case KindAny:
+		return d.untypedLeaf()
+	case KindBool:
+		set, err := d.bool()
+		return boolDatum(set), err
+	case KindInt, KindUint, KindFloat, KindDuration:
+		if v.number, err = d.number(); err == nil {
+			v.number, err = v.fit(t)
 		}
-		return string(b), err
+		return v, err
+	case KindTime:
+		v.class = classExt
+		v.node, err = d.time()
+		return v, err
+	case KindString:
+		b, err = d.raw("a string")
+		return textDatum(classString, view(b)), err
+	case KindText, KindJSON:
+		b, err = d.only(classString)
+		return textDatum(classString, view(b)), err
 	case KindBytes:
 		b, err = d.raw("bytes")
 	case KindByteArray:
@@ -98,182 +157,59 @@ func (d *decoder) blob(t *Type) (_ any, err error) {
 	default:
 		err = errUnknownKind(t)
 	}
-	return bytes.Clone(b), err
+	return textDatum(classBytes, view(b)), err
 }
 
-// zero is the value that nil, or no value at all, stands for.
-func (d *decoder) zero(t *Type) (any, error) {
-	if t.Nullable {
-		return nil, nil
+func (d *decoder) untypedLeaf() (v datum, err error) {
+	switch c := d.peek(); c {
+	case classBool:
+		set, err := d.bool()
+		return boolDatum(set), err
+	case classInt, classUint, classFloat:
+		v.number, err = d.number()
+	case classExt:
+		v.class = c
+		v.node, err = d.time()
+	default:
+		b, err := d.raw("a value")
+		return textDatum(c, view(b)), err
 	}
+	return v, err
+}
+
+// fit converts n exactly to the family of t. An unsigned type's numbers are all of classUint.
+func (n number) fit(t *Type) (number, error) {
+	switch t.Kind {
+	case KindUint:
+		u, err := n.unsigned(t.Bits)
+		return number{classUint, u}, err
+	case KindFloat:
+		f, err := n.float(t.Bits)
+		return floatNumber(f), err
+	default:
+		i, err := n.signed(t.Bits)
+		return intNumber(i), err
+	}
+}
+
+func (d *decoder) zero(t *Type) (v datum, err error) {
 	switch t.Kind {
 	case KindBool:
-		return false, nil
+		v = boolDatum(false)
 	case KindInt, KindUint, KindFloat, KindDuration:
-		return d.fit(t, intNumber(0))
+		v.number, err = intNumber(0).fit(t)
 	case KindString:
-		return "", nil
+		v.class = classString
 	case KindTime:
-		return time.Time{}, nil
+		v = datumOf(time.Time{})
 	case KindText, KindBinary, KindJSON, KindExtension: // Only the Go type knows how its zero is spelled.
-		return nil, nil
+		v = nilDatum()
 	case KindByteArray:
-		if err := d.spend(t.Len, 1); err != nil {
-			return nil, err
+		if err = d.spend(t.Len, 1); err == nil {
+			v = textDatum(classBytes, view(make([]byte, t.Len)))
 		}
-		return make([]byte, t.Len), nil
-	case KindArray, KindStruct:
-		if err := d.open(0, 0); err != nil {
-			return nil, err
-		}
-		if t.Kind == KindStruct {
-			return d.record(t, 0)
-		}
-		elem := d.schema.at(t.Elem)
-		return d.elements(t.Len, func() (any, error) { return d.zero(elem) })
 	default:
-		return nil, errUnknownKind(t)
+		err = errUnknownKind(t)
 	}
-}
-
-func (d *decoder) list(t *Type) (any, error) {
-	n, err := d.openList()
-	if err != nil {
-		return nil, err
-	}
-	if t.Kind == KindArray && n != t.Len {
-		return nil, wrongCount(n, t.Len, "elements")
-	}
-	elem := d.schema.at(t.Elem)
-	return d.elements(n, func() (any, error) { return d.value(elem) })
-}
-
-func (d *decoder) arguments(t *Type) (_ any, err error) {
-	if err := d.openExactly(len(t.Fields), "arguments"); err != nil {
-		return nil, err
-	}
-	if err := d.spend(len(t.Fields), anySize); err != nil {
-		return nil, err
-	}
-	args := make([]any, len(t.Fields))
-	for i, f := range t.Fields {
-		if args[i], err = d.value(d.schema.at(f.Type)); err != nil {
-			return nil, inArgument(err, i)
-		}
-	}
-	d.close()
-	return args, nil
-}
-
-func (d *decoder) entries(t *Type) (any, error) {
-	n, err := d.openDynamicMap()
-	if err != nil {
-		return nil, err
-	}
-	defer d.close()
-	key, elem := d.schema.at(t.Key), d.schema.at(t.Elem)
-	m := make(map[any]any, n)
-	return m, fillMap(m, n, func() (any, error) { return d.key(key) }, func() (any, error) { return d.value(elem) })
-}
-
-// key reads a map's key as something hashable: bytes become a string, and a struct or an array its JSON text.
-func (d *decoder) key(t *Type) (any, error) {
-	forJSON := d.json
-	d.json = forJSON || t.Kind == KindStruct || t.Kind == KindArray
-	k, err := d.value(t)
-	d.json = forJSON
-	if err != nil {
-		return nil, err
-	}
-	switch k := k.(type) {
-	case []byte:
-		if !forJSON {
-			return string(k), nil
-		}
-	case object, []any, map[any]any, json.RawMessage:
-	default:
-		return k, nil
-	}
-	if t.Kind == KindAny {
-		return nil, errBadKey
-	}
-	text, err := scalarText(k)
-	if err != nil {
-		return nil, err
-	}
-	return text, d.spend(len(text), memoryPerByte) // dear, because each enclosing key escapes it again
-}
-
-// record reads the n entries of an open struct, and closes it.
-func (d *decoder) record(t *Type, n int) (any, error) {
-	defer d.close()
-	d.memory -= int64(sliceSize)
-	if err := d.spend(len(t.Fields), memberSize); err != nil {
-		return nil, err
-	}
-	members := make(object, len(t.Fields))
-	for range n {
-		if err := d.member(t, members); err != nil {
-			return nil, err
-		}
-	}
-	for i := range members {
-		m, f := &members[i], &t.Fields[i]
-		if m.field != nil || d.json && f.Optional {
-			continue
-		}
-		err := d.spend(len(f.Name), 1)
-		if m.field = f; err == nil {
-			m.value, err = d.zero(d.schema.at(f.Type))
-		}
-		if err != nil {
-			return nil, inField(err, f.Name)
-		}
-	}
-	if d.json {
-		return members, nil
-	}
-	return d.underBothNames(members)
-}
-
-func (d *decoder) member(t *Type, members object) error {
-	name, err := d.fieldName()
-	if err != nil {
-		return err
-	}
-	i := d.field(t, string(name))
-	if i < 0 || t.Fields[i].Name != string(name) {
-		return d.skipField(name)
-	}
-	m, f := &members[i], &t.Fields[i]
-	if m.field != nil {
-		return inField(errDuplicate, f.Name)
-	}
-	m.field = f
-	if m.value, err = d.value(d.schema.at(f.Type)); err != nil {
-		return inField(err, f.Name)
-	}
-	return nil
-}
-
-func (d *decoder) underBothNames(members object) (any, error) {
-	if err := d.spendMap(len(members), 2*anySize); err != nil {
-		return nil, err
-	}
-	tree := make(map[any]any, len(members))
-	for _, m := range members {
-		if m.field.GoName == m.field.Name {
-			continue
-		}
-		if err := d.spend(1, 2*anySize+uintptr(len(m.field.GoName))); err != nil {
-			return nil, err
-		}
-		if _, taken := tree[m.field.GoName]; !taken {
-			tree[m.field.GoName] = m.value
-		}
-	}
-	for _, m := range members { // Second, so that a wire name wins over another field's Go name.
-		tree[m.field.Name] = m.value
-	}
-	return tree, nil
+	return v, err
 }

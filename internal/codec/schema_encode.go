@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
-	"strings"
 )
 
 // maxBuilt bounds what a Schema builds, since a small tree or description can stand for an endless value.
@@ -17,7 +15,10 @@ var errBuiltTooLarge = fmt.Errorf("the encoded value would be over %d MiB", maxB
 // Encode encodes a tree such as [Schema.Decode] returns. Fields go by wire or Go name, and nil is the zero value.
 // A whole float fits an integer; an empty list or map fits either; a string fits bytes, a time (RFC 3339) and a
 // duration ("1.5s"); a list fits a map with integer keys, which count from 1.
-func (s *Schema) Encode(v any) ([]byte, error) { return s.encode(v, false) }
+func (s *Schema) Encode(v any) ([]byte, error) {
+	e := newEncoder(s, nil)
+	return e.finish(nil, e.value(s.root(), datumOf(v)))
+}
 
 // Zero returns the encoded zero value.
 func (s *Schema) Zero() []byte {
@@ -30,17 +31,24 @@ func (s *Schema) Zero() []byte {
 	return data
 }
 
-func (s *Schema) encode(v any, fromJSON bool) ([]byte, error) {
-	e := encoder{sorter: sorter{writer: newWriter(nil)}, lookup: lookup{schema: s}, json: fromJSON}
-	return e.finish(nil, e.value(s.root(), v))
-}
-
-// encoder writes a tree by its Schema, as the Codec would write the Go value.
+// encoder writes a tree or a JSON text by its Schema, as the Codec would write the Go value.
 type encoder struct {
+	*writer
 	sorter
 	lookup
-	json bool // The tree came from parseJSON: bytes are base64, and a JSON field holds a tree.
-	work int  // effort that left no bytes, counted against maxBuilt
+	json  jsonReader
+	given []given // for each field of the structs that are open
+	work  int     // effort that left no bytes, counted against maxBuilt
+}
+
+// given is what the input has said of a field so far.
+type given struct {
+	named, written bool
+	node           any
+}
+
+func newEncoder(s *Schema, room []byte) *encoder {
+	return &encoder{writer: newWriter(room), lookup: lookup{schema: s}}
 }
 
 func (e *encoder) afford(n int) error {
@@ -50,217 +58,238 @@ func (e *encoder) afford(n int) error {
 	return nil
 }
 
-func (e *encoder) value(t *Type, v any) error {
+func (e *encoder) value(t *Type, v datum) error {
 	e.work++
 	if err := e.afford(0); err != nil {
 		return err
 	}
-	if v == nil {
+	if v.class == classNil {
 		return e.zero(t)
 	}
-	switch t = e.schema.target(t); t.Kind {
-	case KindAny:
-		return e.untyped(t, v)
-	case KindList, KindArray:
-		return e.list(t, e.schema.at(t.Elem), v)
-	case KindMap:
-		return e.entries(e.schema.at(t.Key), e.schema.at(t.Elem), v)
-	case KindStruct:
-		return e.record(t, v)
-	case KindArgs:
-		return e.arguments(t, v)
-	default:
-		return e.scalar(t, v)
+	switch t = e.schema.target(t); {
+	case t.Kind == KindList, t.Kind == KindArray, t.Kind == KindArgs, t.Kind == KindAny && v.class == classList:
+		return e.list(t, &v)
+	case t.Kind == KindMap, t.Kind == KindAny && v.class == classMap:
+		return e.entries(t, &v)
+	case t.Kind != KindStruct:
+		return e.scalar(t, &v)
+	case !v.fits(classMap):
+		return v.mismatch("a struct (" + clip(t.spelling()) + ")")
 	}
+	return e.record(t, &v)
+}
+
+// fits reports whether v is a list, or a map. A script's empty table is both.
+func (v *datum) fits(c class) bool {
+	switch node := v.node.(type) {
+	case []any:
+		return c == classList || len(node) == 0
+	case map[any]any:
+		return c == classMap || len(node) == 0
+	}
+	return v.class == c
+}
+
+// each visits the entries of a map, or the elements of a list under the keys 1, 2, 3...
+func (e *encoder) each(v *datum, visit func(key, value datum) error) error {
+	switch node := v.node.(type) {
+	case []any:
+		for i, item := range node {
+			if err := visit(datum{number: intNumber(int64(i + 1))}, datumOf(item)); err != nil {
+				return err
+			}
+		}
+	case map[any]any:
+		return eachEntry(node, visit)
+	case map[string]any:
+		return eachEntry(node, visit)
+	}
+	if v.fromJSON() {
+		return e.json.each(v.class, visit)
+	}
+	return nil
+}
+
+func eachEntry[K comparable](m map[K]any, visit func(key, value datum) error) error {
+	for key, value := range m {
+		if err := visit(datumOf(key), datumOf(value)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *encoder) zero(t *Type) error {
 	e.work += 4
-	if t.Nullable {
+	none := nilDatum()
+	switch {
+	case t.Nullable:
 		e.null()
 		return nil
-	}
-	switch t.Kind {
-	case KindStruct:
-		return e.fields(t, nil)
-	case KindArgs:
-		return e.arguments(t, make([]any, len(t.Fields)))
-	case KindArray:
-		if err := e.afford(t.Len); err != nil {
-			return err
-		}
-		return e.each(t.Len, e.schema.at(t.Elem), func(int) any { return nil })
+	case t.Kind == KindStruct:
+		return e.record(t, &none)
+	case t.Kind == KindArgs:
+		return e.zeros(t, len(t.Fields))
+	case t.Kind == KindArray:
+		return e.zeros(t, t.Len)
 	default:
 		return e.zeroScalar(t)
 	}
 }
 
-// asList returns the elements of a list. A script's empty table may have been taken for a map.
-func asList(v any) ([]any, bool) {
-	if m, ok := v.(map[any]any); ok && len(m) == 0 {
-		return nil, true
+func (e *encoder) zeros(t *Type, n int) error {
+	if err := e.afford(n); err != nil {
+		return err
 	}
-	list, ok := v.([]any)
-	return list, ok
-}
-
-// pair is an entry of a map in a tree.
-type pair struct{ key, value any }
-
-// asPairs returns the entries of a map. A script's empty table may have been taken for a list.
-func (e *encoder) asPairs(v any) ([]pair, bool) {
-	switch v := v.(type) {
-	case map[any]any:
-		return pairsOf(v), true
-	case map[string]any:
-		return pairsOf(v), true
-	case []any:
-		return nil, len(v) == 0 && !e.json
-	}
-	return nil, false
-}
-
-func pairsOf[K comparable](m map[K]any) []pair {
-	pairs := make([]pair, 0, len(m))
-	for k, v := range m {
-		pairs = append(pairs, pair{k, v})
-	}
-	return pairs
-}
-
-func (e *encoder) list(t, elem *Type, v any) error {
-	list, ok := asList(v)
-	if !ok {
-		return wrongType(v, "a list")
-	}
-	if t.Kind == KindArray && len(list) != t.Len {
-		return wrongCount(len(list), t.Len, "elements")
-	}
-	return e.each(len(list), elem, func(i int) any { return list[i] })
-}
-
-func (e *encoder) each(n int, elem *Type, at func(int) any) error {
 	if err := e.openList(n); err != nil {
 		return err
 	}
 	for i := range n {
-		if err := e.value(elem, at(i)); err != nil {
-			return inElement(err, i)
+		if err := e.value(e.schema.item(t, i), nilDatum()); err != nil {
+			return t.inItem(err, i)
 		}
 	}
 	e.close()
 	return nil
 }
 
-func (e *encoder) arguments(t *Type, v any) error {
-	args, ok := asList(v)
-	if !ok {
-		return wrongType(v, "a list of the arguments")
+func (e *encoder) list(t *Type, v *datum) error {
+	switch {
+	case v.fits(classList):
+	case t.Kind == KindArgs:
+		return v.mismatch("a list of the arguments")
+	default:
+		return v.mismatch("a list")
 	}
-	if len(args) != len(t.Fields) {
-		return wrongCount(len(args), len(t.Fields), "arguments")
-	}
-	if err := e.openList(len(args)); err != nil {
+	at, err := e.openUncounted()
+	if err != nil {
 		return err
 	}
-	for i, f := range t.Fields {
-		if err := e.value(e.schema.at(f.Type), args[i]); err != nil {
-			return inArgument(err, i)
+	n := 0
+	if err := e.each(v, func(_, item datum) error {
+		if elem := e.schema.item(t, n); elem == nil {
+			e.json.whole(&item) // one too many, which only needs counting
+		} else if err := e.value(elem, item); err != nil {
+			return t.inItem(err, n)
 		}
+		n++
+		return nil
+	}); err != nil {
+		return err
 	}
-	e.close()
-	return nil
+	if err := t.checkCount(n); err != nil {
+		return err
+	}
+	return e.closeCounted(at, n, e.openList)
 }
 
-func (e *encoder) entries(key, elem *Type, v any) error {
-	pairs, ok := e.asPairs(v)
-	if list, isList := v.([]any); isList && !e.json && (key.Kind == KindInt || key.Kind == KindUint) {
-		for i, item := range list {
-			pairs = append(pairs, pair{int64(i + 1), item})
-		}
-	} else if !ok {
-		return wrongType(v, "a map")
+func (e *encoder) entries(t *Type, v *datum) error {
+	key, elem := e.schema.entry(t)
+	numbered := v.class == classList && !v.fromJSON() && (key.Kind == KindInt || key.Kind == KindUint)
+	if !numbered && !v.fits(classMap) {
+		return v.mismatch("a map")
 	}
-	if err := e.openMap(len(pairs)); err != nil {
+	at, err := e.openUncounted()
+	if err != nil {
 		return err
 	}
 	first := len(e.spans)
-	for _, p := range pairs {
-		if err := e.entry(func() error { return e.key(key, p.key) }, func() error { return e.value(elem, p.value) }); err != nil {
-			return inEntry(err, p.key)
+	if err := e.each(v, func(k, item datum) error {
+		entry := span{start: len(e.buf)}
+		err := e.key(key, k)
+		if entry.keyEnd = len(e.buf); err == nil {
+			err = e.value(elem, item)
 		}
+		if err != nil {
+			return inEntry(err, k.boxed())
+		}
+		entry.end = len(e.buf)
+		e.spans = append(e.spans, entry)
+		return nil
+	}); err != nil {
+		return err
 	}
-	if !e.sort(first) {
+	n := len(e.spans) - first
+	if e.sort(e.buf, first) != nil {
 		return errors.New("two keys stand for the same value")
 	}
-	e.close()
-	return nil
+	return e.closeCounted(at, n, e.openMap)
 }
 
 // key writes a map's key. Where its type is not spelled as a string, a string is the key's JSON text.
-func (e *encoder) key(t *Type, k any) error {
-	text, ok := k.(string)
+func (e *encoder) key(t *Type, k datum) error {
 	switch t.Kind {
 	case KindBool, KindInt, KindUint, KindFloat, KindDuration, KindStruct, KindArray, KindJSON:
-		if !ok {
+		if k.class != classString || !isJSON(k.text) {
 			break
 		}
-		if parsed, err := parseJSON([]byte(text)); err == nil && parsed != nil {
-			defer func(was bool) { e.json = was }(e.json)
-			e.json, k = true, parsed
+		defer func(outer jsonReader) { e.json = outer }(e.json)
+		e.json = jsonReader{text: k.text}
+		if parsed, err := e.json.next(); err == nil && parsed.class != classNil {
+			k = parsed
 		}
 	default:
 	}
 	return e.value(t, k)
 }
 
-func (e *encoder) record(t *Type, v any) error {
-	pairs, ok := e.asPairs(v)
-	if !ok {
-		return wrongType(v, "a struct ("+clip(t.spelling())+")")
-	}
-	return e.fields(t, pairs)
-}
-
-func (e *encoder) fields(t *Type, pairs []pair) error {
-	e.work += len(t.Fields)
-	values := make([]any, len(t.Fields))
-	for _, p := range pairs {
-		name, ok := p.key.(string)
-		if !ok {
-			return wrongType(p.key, "a field's name")
-		}
-		i := e.field(t, name)
-		if i < 0 {
-			return errUnknownField(t, name)
-		}
-		if values[i] != nil && p.value != nil && !same(values[i], p.value) {
-			f := t.Fields[i]
-			return inField(fmt.Errorf("has one value as %q and another as %q; set both, or remove one", clip(f.Name), clip(f.GoName)), f.Name)
-		}
-		if p.value != nil {
-			values[i] = p.value
-		}
-	}
-	n := 0
-	for i, f := range t.Fields {
-		if values[i] != nil || !f.Optional {
-			n++
-		}
-	}
-	if err := e.openMap(n); err != nil {
+// record writes the fields that v has and the zero values of the rest, in the struct's order.
+func (e *encoder) record(t *Type, v *datum) error {
+	at, err := e.openUncounted()
+	if err != nil {
 		return err
 	}
-	for i, f := range t.Fields {
-		if values[i] == nil && f.Optional {
-			continue
-		}
-		e.string(f.Name)
-		if err := e.value(e.schema.at(f.Type), values[i]); err != nil {
-			return inField(err, f.Name)
+	e.work += len(t.Fields)
+	first, base := len(e.spans), len(e.given)
+	e.given = append(e.given, make([]given, len(t.Fields))...)
+	if err := e.each(v, func(name, item datum) error { return e.member(t, base, &name, item) }); err != nil {
+		return err
+	}
+	for i := range t.Fields {
+		if !e.given[base+i].written && !t.Fields[i].Optional {
+			if err := e.write(t, i, nilDatum()); err != nil {
+				return err
+			}
 		}
 	}
-	e.close()
+	e.given = e.given[:base]
+	n := len(e.spans) - first
+	e.sort(e.buf, first)
+	return e.closeCounted(at, n, e.openMap)
+}
+
+// member takes one entry of a struct whose fields start at e.given[base]. A tree may have a field under both its names.
+func (e *encoder) member(t *Type, base int, name *datum, v datum) error {
+	if name.class != classString {
+		return name.mismatch("a field's name")
+	}
+	i := e.field(t, name.text)
+	if i < 0 {
+		return errUnknownField(t, name.text)
+	}
+	f, before := &t.Fields[i], &e.given[base+i]
+	switch {
+	case before.named && v.fromJSON():
+		return inField(errDuplicate, f.Name)
+	case v.class == classNil:
+		before.named = true
+		return nil
+	case !before.written:
+		*before = given{true, true, v.node}
+		return e.write(t, i, v)
+	case !same(before.node, v.node):
+		return inField(fmt.Errorf("has one value as %q and another as %q; set both, or remove one", clip(f.Name), clip(f.GoName)), f.Name)
+	}
+	return nil
+}
+
+func (e *encoder) write(t *Type, field int, v datum) error {
+	f, start := &t.Fields[field], len(e.buf)
+	e.string(f.Name)
+	if err := e.value(e.schema.at(f.Type), v); err != nil {
+		return inField(err, f.Name)
+	}
+	e.spans = append(e.spans, span{start: start, keyEnd: start, end: len(e.buf), rank: field})
 	return nil
 }
 
@@ -270,21 +299,4 @@ func same(a, b any) bool {
 		return ok && math.IsNaN(y)
 	}
 	return reflect.DeepEqual(a, b)
-}
-
-func errUnknownField(t *Type, name string) error {
-	const most = 20
-	if i := slices.IndexFunc(t.Fields, func(f Field) bool {
-		return strings.EqualFold(f.Name, strings.TrimSpace(name)) || strings.EqualFold(f.GoName, name)
-	}); i >= 0 {
-		return fmt.Errorf("unknown field %q (did you mean %q?)", clip(name), clip(t.Fields[i].Name))
-	}
-	var names []string
-	for _, f := range t.Fields[:min(len(t.Fields), most)] {
-		names = append(names, clip(f.Name))
-	}
-	if len(t.Fields) > most {
-		names = append(names, "...")
-	}
-	return fmt.Errorf("unknown field %q (%s has: %s)", clip(name), clip(t.spelling()), strings.Join(names, ", "))
 }

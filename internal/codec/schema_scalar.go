@@ -1,24 +1,25 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"time"
 )
 
-// scalar writes a leaf of a tree as a value of type t.
-func (e *encoder) scalar(t *Type, v any) error {
+// scalar writes a leaf as a value of type t.
+func (e *encoder) scalar(t *Type, v *datum) error {
 	switch t.Kind {
+	case KindAny:
+		return e.untyped(v)
 	case KindBool:
-		b, ok := v.(bool)
-		if !ok {
-			return wrongType(v, "a bool")
+		if v.class != classBool {
+			return v.mismatch("a bool")
 		}
-		e.bool(b)
+		e.bool(v.bits != 0)
 		return nil
 	case KindInt, KindUint, KindDuration:
 		return e.integer(t, v)
@@ -40,7 +41,7 @@ func (e *encoder) zeroScalar(t *Type) error {
 	case KindBool:
 		e.bool(false)
 	case KindInt, KindUint, KindDuration, KindFloat:
-		return e.scalar(t, int64(0))
+		return e.scalar(t, &datum{number: intNumber(0)})
 	case KindString:
 		e.string("")
 	case KindTime:
@@ -58,57 +59,46 @@ func (e *encoder) zeroScalar(t *Type) error {
 	return nil
 }
 
-// untyped writes a tree where the type, t, is `any`.
-func (e *encoder) untyped(t *Type, v any) error {
-	switch v := v.(type) {
-	case bool:
-		e.bool(v)
-	case string:
-		e.string(v)
-	case []byte:
-		e.bytes(v)
-	case time.Time:
-		e.time(v)
-	case []any:
-		return e.list(t, t, v)
-	case map[any]any, map[string]any:
-		return e.entries(t, t, v)
+// untyped writes a leaf where the type is `any`.
+func (e *encoder) untyped(v *datum) error {
+	switch v.class {
+	case classBool:
+		e.bool(v.bits != 0)
+	case classString:
+		e.string(v.text)
+	case classBytes:
+		e.bytes(bytesOf(v.text))
+	case classExt:
+		return e.instant(v)
 	default:
-		n, err := numberOf(v, "a value that can be sent")
+		n, err := v.asNumber("a value that can be sent", parseNumber)
 		e.number(n)
 		return err
 	}
 	return nil
 }
 
-func numberOf(v any, want string) (number, error) {
-	if literal, ok := v.(json.Number); ok {
-		return parseNumber(string(literal))
+// asNumber reads a number, with parse if JSON wrote it.
+func (v *datum) asNumber(want string, parse func(string) (number, error)) (number, error) {
+	switch {
+	case v.class != classInt && v.class != classUint && v.class != classFloat:
+		return number{}, v.mismatch(want)
+	case v.fromJSON():
+		return parse(v.literal)
 	}
-	switch rv := reflect.ValueOf(v); {
-	case rv.CanInt():
-		return intNumber(rv.Int()), nil
-	case rv.CanUint():
-		return uintNumber(rv.Uint()), nil
-	case rv.CanFloat():
-		return floatNumber(rv.Float()), nil
-	}
-	return number{}, wrongType(v, want)
+	return v.number, nil
 }
 
-func (e *encoder) integer(t *Type, v any) (err error) {
+func (e *encoder) integer(t *Type, v *datum) (err error) {
 	var n number
-	text, isText := v.(string)
-	if literal, ok := v.(json.Number); ok {
-		n, err = parseInteger(string(literal))
-	} else if isText && t.Kind == KindDuration {
-		d, parseErr := time.ParseDuration(text)
+	if v.class == classString && t.Kind == KindDuration {
+		d, parseErr := time.ParseDuration(v.text)
 		if parseErr != nil {
-			return fmt.Errorf("%q is not a duration such as \"1.5s\"", clip(text))
+			return fmt.Errorf("%q is not a duration such as \"1.5s\"", clip(v.text))
 		}
 		n = intNumber(int64(d))
 	} else {
-		n, err = numberOf(v, "a number")
+		n, err = v.asNumber("a number", parseInteger)
 	}
 	if err != nil {
 		return err
@@ -123,7 +113,7 @@ func (e *encoder) integer(t *Type, v any) (err error) {
 }
 
 // float rounds to the nearest value of the type, as a Go constant does: people write 0.1, which no float holds.
-func (e *encoder) float(t *Type, v any) error {
+func (e *encoder) float(t *Type, v *datum) error {
 	f, err := floatOf(v, t.Bits)
 	if err != nil {
 		return err
@@ -139,68 +129,66 @@ func (e *encoder) float(t *Type, v any) error {
 	return nil
 }
 
-func floatOf(v any, width int) (float64, error) {
-	switch v {
-	case jsonNaN:
-		return math.NaN(), nil
-	case jsonInf:
-		return math.Inf(1), nil
-	case "-" + jsonInf:
-		return math.Inf(-1), nil
+func floatOf(v *datum, width int) (float64, error) {
+	if v.class == classString {
+		switch v.text {
+		case jsonNaN:
+			return math.NaN(), nil
+		case jsonInf:
+			return math.Inf(1), nil
+		case "-" + jsonInf:
+			return math.Inf(-1), nil
+		}
 	}
-	if literal, ok := v.(json.Number); ok {
-		return parseFloat(string(literal), width)
-	}
-	n, err := numberOf(v, "a number")
+	n, err := v.asNumber("a number", func(literal string) (number, error) { return parseFloat(literal, width) })
 	if err != nil {
 		return 0, err
 	}
 	return n.float(64)
 }
 
-func (e *encoder) instant(v any) error {
-	switch v := v.(type) {
-	case time.Time:
-		e.time(v)
-	case string:
-		t, err := time.Parse(time.RFC3339Nano, v)
+func (e *encoder) instant(v *datum) error {
+	switch v.class {
+	case classExt:
+		e.time(v.node.(time.Time))
+	case classString:
+		t, err := time.Parse(time.RFC3339Nano, v.text)
 		if err != nil {
-			return fmt.Errorf("%q is not a time such as \"2006-01-02T15:04:05Z\"", clip(v))
+			return fmt.Errorf("%q is not a time such as \"2006-01-02T15:04:05Z\"", clip(v.text))
 		}
 		e.time(t)
 	default:
-		return wrongType(v, "a time")
+		return v.mismatch("a time")
 	}
 	return nil
 }
 
 // words writes the kinds that are a string on the wire.
-func (e *encoder) words(t *Type, v any) error {
-	text, ok := v.(string)
+func (e *encoder) words(t *Type, v *datum) error {
 	switch {
-	case t.Kind == KindJSON && e.json:
-		raw, err := appendJSON(nil, v)
-		e.text(raw)
+	case t.Kind == KindJSON && v.fromJSON():
+		var compact bytes.Buffer
+		err := json.Compact(&compact, bytesOf(e.json.whole(v)))
+		e.text(compact.Bytes())
 		return err
-	case !ok:
-		return wrongType(v, "a string")
-	case t.Kind == KindJSON && text != "" && !json.Valid([]byte(text)):
+	case v.class != classString:
+		return v.mismatch("a string")
+	case t.Kind == KindJSON && v.text != "" && !json.Valid(bytesOf(v.text)):
 		return errors.New("the string is not valid JSON")
 	}
-	e.string(text)
+	e.string(v.text)
 	return nil
 }
 
-func (e *encoder) blob(t *Type, v any) (err error) {
-	b, ok := v.([]byte)
-	if text, isText := v.(string); isText && e.json {
-		if b, err = base64.StdEncoding.DecodeString(text); err != nil {
+func (e *encoder) blob(t *Type, v *datum) (err error) {
+	if v.class != classString && v.class != classBytes {
+		return v.mismatch("a string of bytes")
+	}
+	b := bytesOf(v.text)
+	if v.fromJSON() {
+		if b, err = base64.StdEncoding.AppendDecode(nil, b); err != nil {
 			return fmt.Errorf("bytes are written in base64: %w", err)
 		}
-	} else if isText {
-		b = []byte(text)
-	} else if !ok {
-		return wrongType(v, "a string of bytes")
 	}
 	switch {
 	case t.Kind == KindByteArray && len(b) != t.Len:
@@ -213,23 +201,4 @@ func (e *encoder) blob(t *Type, v any) (err error) {
 		e.bytes(b)
 	}
 	return nil
-}
-
-func wrongType(v any, want string) error {
-	var got string
-	switch v.(type) {
-	case bool:
-		got = "a bool"
-	case int64, uint64, float64, json.Number:
-		got = "a number"
-	case string:
-		got = "a string"
-	case []any:
-		got = "a list"
-	case map[any]any, map[string]any:
-		got = "a map"
-	default:
-		got = fmt.Sprintf("%T", v)
-	}
-	return fmt.Errorf("got %s, want %s", got, want)
 }

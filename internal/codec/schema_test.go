@@ -52,6 +52,28 @@ func TestJSONMatchesEncodingJSON(t *testing.T) {
 	equal(t, must(decode[doc](must(schemaFor[doc]().FromJSON(text)))), v)
 }
 
+func TestJSONLeavesMatchEncodingJSON(t *testing.T) {
+	wide, narrow := []float64{0, 1e-7, 1e-6, 1e-5, 0.1, -2.5, 1e20, 1e21, math.MaxFloat64}, []float32{1e-7, 1e-6, 0.1, 1e20, 1e21}
+	texts := []string{"", "é😀", "\xff", "\u2028", "\x7f", "a\tb"}
+	equal(t, string(must(schemaFor[[]float64]().ToJSON(encoded(wide)))), string(must(json.Marshal(wide))))
+	equal(t, string(must(schemaFor[[]float32]().ToJSON(encoded(narrow)))), string(must(json.Marshal(narrow))))
+	equal(t, string(must(schemaFor[[]string]().ToJSON(encoded(texts)))), string(must(json.Marshal(texts))))
+	equal(t, string(must(schemaFor[point]().ToJSON(unhex("81 a159 02")))), `{"X":0,"Y":2}`)
+}
+
+func TestTreesAndTextsShareNothingWithTheMessage(t *testing.T) {
+	data := encoded([]any{"abc", []byte("def")})
+	s := argsFor[struct {
+		A string
+		B []byte
+	}]().Schema()
+	tree := must(s.Decode(data))
+	first, _ := s.Text(data, "1")
+	second, _ := s.Text(data, "2")
+	clear(data)
+	equal(t, []any{tree, first, second}, []any{[]any{"abc", []byte("def")}, "abc", "ZGVm"})
+}
+
 func reads[T any](t *testing.T, text string, want T) {
 	t.Helper()
 	equal(t, must(decode[T](must(schemaFor[T]().FromJSON([]byte(text))))), want)
@@ -85,6 +107,15 @@ func TestFromJSON(t *testing.T) {
 	rejects[map[int]int](t, `{"x": 1}`, `["x"]: got a string`)
 	rejects[[]byte](t, `"!"`, "base64")
 	rejects[time.Time](t, `"noon"`, "not a time")
+	rejects[user](t, `{"id": 1, "id": 2}`, "id: appears twice")
+	rejects[user](t, `{"id": null, "ID": 2}`, "id: appears twice")
+	rejects[any](t, `{"a": 1, "\u0061": 2}`, "two keys")
+	rejects[string](t, `"\ud83d"`, "half of a surrogate pair")
+	rejects[[1]int](t, `[1, [2, "]"], {}]`, "got 3 elements, want 1")
+	reads(t, `["\ud83d\ude00\"\\", "\uFFFD", ""]`, []string{"😀\"\\", "\uFFFD", ""})
+	reads(t, `[{"b": [1, "]"], "a": 1e999}, "x"]`, []json.RawMessage{[]byte(`{"b":[1,"]"],"a":1e999}`), []byte(`"x"`)})
+	equal(t, must(schemaFor[user]().FromJSON([]byte(`{"name": "n", "id": 7}`))), encoded(user{ID: 7, Name: "n"}))
+	equal(t, must(schemaFor[[][]int]().FromJSON(must(json.Marshal([][]int{make([]int, 16), make([]int, 1<<16)})))), encoded([][]int{make([]int, 16), make([]int, 1<<16)}))
 	rejects[int](t, `1 2`, "more text")
 	rejects[int](t, ``, "empty")
 	rejects[string](t, "\"\xff\"", "UTF-8")

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
-	"unsafe"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -108,7 +108,7 @@ func (w *writer) string(s string) {
 }
 
 // text writes b as a string.
-func (w *writer) text(b []byte) { w.string(unsafe.String(unsafe.SliceData(b), len(b))) }
+func (w *writer) text(b []byte) { w.string(view(b)) }
 
 func (w *writer) bytes(b []byte) {
 	_ = w.enc.EncodeBytesLen(len(b))
@@ -146,6 +146,24 @@ func (w *writer) open() error {
 }
 
 func (w *writer) close() { w.depth-- }
+
+// openUncounted begins a list or a map whose length is not known yet.
+func (w *writer) openUncounted() (at int, err error) {
+	w.null()
+	return len(w.buf) - 1, w.open()
+}
+
+// closeCounted ends what openUncounted began, and gives it the header that openList or openMap writes.
+func (w *writer) closeCounted(at, n int, open func(int) error) error {
+	w.close()
+	end := len(w.buf)
+	err := open(n)
+	w.close()
+	var header [5]byte
+	size := copy(header[:], w.buf[end:])
+	w.buf = slices.Replace(w.buf[:end], at, at+1, header[:size]...)
+	return err
+}
 
 // openExtension begins an Extension's bytes. It takes the widest header, so that closeExtension can fill in
 // the length without moving them.

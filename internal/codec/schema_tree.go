@@ -1,0 +1,94 @@
+package codec
+
+// Decode reads an encoded value as a tree of nil, bool, int64, uint64, float64, string, []byte, time.Time, []any
+// and map[any]any. A struct is a map with each field under its wire name and its Go name. The two hold the
+// same value, so a walk that does not notice takes time exponential in the depth.
+func (s *Schema) Decode(data []byte) (any, error) {
+	d := newDecoder(s, data)
+	v, err := d.tree(s.root(), true)
+	if err := d.finish(err); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (d *decoder) tree(t *Type, present bool) (any, error) {
+	switch at := d.enter(t, present); at.form {
+	case KindList:
+		return d.listTree(at)
+	case KindMap:
+		return d.mapTree(at.t)
+	case KindStruct:
+		return d.structTree(at)
+	default:
+		v, err := d.leaf(at)
+		return v.boxed(), err
+	}
+}
+
+func (d *decoder) listTree(at place) (any, error) {
+	n, err := d.openItems(at)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]any, n)
+	for i := range list {
+		if list[i], err = d.tree(d.schema.item(at.t, i), at.present); err != nil {
+			return nil, at.t.inItem(err, i)
+		}
+	}
+	d.close()
+	return list, nil
+}
+
+func (d *decoder) mapTree(t *Type) (any, error) {
+	n, err := d.openDynamicMap()
+	if err != nil {
+		return nil, err
+	}
+	defer d.close()
+	key, elem := d.schema.entry(t)
+	m := make(map[any]any, n)
+	return m, fillMap(m, n, func() (any, error) { return d.keyTree(key) }, func() (any, error) { return d.tree(elem, true) })
+}
+
+// keyTree reads a map's key as something hashable: bytes become a string, and a struct or an array its JSON text.
+func (d *decoder) keyTree(t *Type) (any, error) {
+	at, err := d.enterKey(t)
+	if err != nil {
+		return nil, err
+	}
+	if at.form != "" {
+		p := printer{decoder: d}
+		err := p.text(at)
+		return string(p.buf), err
+	}
+	v, err := d.leaf(at)
+	if v.class == classBytes {
+		v.class = classString
+	}
+	return v.boxed(), err
+}
+
+func (d *decoder) structTree(at place) (any, error) {
+	fields := at.t.Fields
+	if err := d.spendMap(len(fields), 2*anySize); err != nil {
+		return nil, err
+	}
+	tree := make(map[any]any, len(fields))
+	if err := d.fields(at, func(i int, present bool) (err error) {
+		tree[fields[i].Name], err = d.tree(d.schema.at(fields[i].Type), present)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	for _, f := range fields { // A wire name wins over another field's Go name.
+		if err := d.spend(1, 2*anySize+uintptr(len(f.GoName))); err != nil {
+			return nil, err
+		}
+		if _, taken := tree[f.GoName]; !taken {
+			tree[f.GoName] = tree[f.Name]
+		}
+	}
+	return tree, nil
+}
