@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -43,6 +42,7 @@ type Config struct {
 	// Headers lists the request headers that are passed on, as metadata in lower case.
 	Headers []string
 	// Origins lists the web pages that may call, such as "https://shop.example". By default none may.
+	// Their hosts are also the domain names under which /openapi.json is served.
 	Origins []string
 	// MaxBody limits a request's body, or one line of a streamed one, in bytes. The default is 4 MiB.
 	MaxBody int
@@ -107,12 +107,7 @@ func (c *Config) check() error {
 			return fmt.Errorf("%q is not the name of a header: name each in full, as in X-Request-Id", name)
 		}
 	}
-	for _, origin := range c.Origins {
-		if u, err := url.Parse(origin); err != nil || u.Host == "" || strings.Contains(origin, "*") || !strings.EqualFold(origin, u.Scheme+"://"+u.Host) {
-			return fmt.Errorf("%q is not an origin: write it as in https://shop.example, with no path", origin)
-		}
-	}
-	return nil
+	return checkOrigins(c.Origins)
 }
 
 // Close stops following the services. It leaves the Client open.
@@ -142,6 +137,10 @@ func (x *exchange) serve() *problem {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			return x.wrongVerb("GET, HEAD")
 		}
+		if !g.allowsHost(r.Host) {
+			return refusal(http.StatusForbidden, status.PermissionDenied,
+				"ask by IP address or as localhost, or list this host among the gateway's origins")
+		}
 		x.answer(http.StatusOK, g.OpenAPI(r.Context()))
 		return nil
 	}
@@ -162,16 +161,6 @@ func (x *exchange) serve() *problem {
 	default:
 		return x.call(method)
 	}
-}
-
-// allowsOrigin refuses browsers, which name their page on every POST. Comparing that with Host would
-// not do: a page can have its own name resolve to the gateway's address.
-func (g *Gateway) allowsOrigin(r *http.Request) bool {
-	origin := r.Header.Get("Origin")
-	if origin == "" {
-		return r.Method != http.MethodPost || r.Header.Get("Sec-Fetch-Site") == ""
-	}
-	return slices.ContainsFunc(g.config.Origins, func(allowed string) bool { return strings.EqualFold(allowed, origin) })
 }
 
 func (x *exchange) wrongVerb(allowed string) *problem {

@@ -63,6 +63,20 @@ func TestOnlyListedWebPagesMayCall(t *testing.T) {
 	}
 }
 
+func TestOpenAPIIsNotServedUnderAStrangersName(t *testing.T) {
+	f, _ := serve(t, gateway.Config{Origins: []string{"https://shop.example"}})
+	for host, want := range map[string]int{
+		"127.0.0.1:80": 200, "[::1]:80": 200, "localhost": 200, "gateway:8080": 200, "Shop.example:8443": 200,
+		"other.example:8080": 403, "localhost.other.example": 403, "127.0.0.1.other.example": 403,
+	} {
+		w := httptest.NewRecorder()
+		f.gateway.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://"+host+"/openapi.json", nil))
+		if w.Code != want {
+			t.Errorf("%s: got %d, want %d", host, w.Code, want)
+		}
+	}
+}
+
 func TestErrorsKeepInternalsToThemselves(t *testing.T) {
 	f, provider := serve(t, gateway.Config{})
 	for code, want := range map[status.Code]int{

@@ -98,7 +98,7 @@ func causeOf(err error, code status.Code) string {
 func (x *exchange) log(err error) {
 	g, now := x.gateway, clock.Now()
 	if next := g.nextLog.Load(); int64(now) >= next && x.r.Context().Err() == nil && g.nextLog.CompareAndSwap(next, int64(now.Add(logPause))) {
-		g.config.Logger.WarnContext(x.r.Context(), "seawall gateway: a call failed", "path", x.r.URL.Path, "error", err)
+		g.config.Logger.WarnContext(x.r.Context(), "seawall: a call through the gateway failed", "path", x.r.URL.Path, "error", err)
 	}
 }
 

@@ -32,7 +32,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	if err := server.Shutdown(draining); err != nil {
-		g.config.Logger.Warn("seawall gateway: breaking off the requests that are still running", "after", drainTimeout)
+		g.config.Logger.Warn("seawall: the gateway breaks off the requests that are still running", "after", drainTimeout)
 	}
 	<-failed
 	return nil

@@ -55,7 +55,7 @@ func (s *service) follow(ctx context.Context) {
 			close(s.asked)
 		}
 		if err != nil && !failing && ctx.Err() == nil {
-			s.config.Logger.Warn("seawall gateway: a service does not describe itself; asking on", "service", s.name, "error", err)
+			s.config.Logger.Warn("seawall: a service does not describe itself to the gateway; still asking", "service", s.name, "error", err)
 		}
 		failing = err != nil
 		select {
