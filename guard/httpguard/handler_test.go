@@ -298,3 +298,17 @@ func TestWriterKeepsItsAbilities(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestWildcardsAroundAndWithinASubtree(t *testing.T) {
+	g := adaptertest.Guard(t, `
+- {resource: "GET /files/*", rate: 2/h}
+- {resource: "GET /docs/old/*", rate: 1/h}`)
+	h := httpguard.Handler(g, muxOf("/files/", "/docs/"))
+	var got []int
+	for _, path := range []string{"/files/a", "/files/b/c", "/files/d", "/files/..%2Fe", "/docs/old/a", "/docs/old/b", "/docs/new"} {
+		got = append(got, serve(h, httptest.NewRequest("GET", path, nil)).Code)
+	}
+	if fmt.Sprint(got) != "[200 200 429 429 200 429 200]" {
+		t.Error(got)
+	}
+}

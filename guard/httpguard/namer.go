@@ -54,7 +54,7 @@ func (n *namer) name(r *http.Request, route *Route) (resource, raw string) {
 		route.Path = unmatched
 	}
 	resource = n.resource(method, route)
-	if len(rules.wildcards) == 0 || named && !route.Subtree {
+	if len(rules.wildcards) == 0 || named && !route.Subtree || route.Subtree && rules.treatsAlike(resource) {
 		return resource, ""
 	}
 	raw = method + " " + cleanPath(r.URL.Path)

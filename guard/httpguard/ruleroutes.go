@@ -3,11 +3,12 @@ package httpguard
 import (
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/seawall/seawall/strategy"
 )
 
-// ruleRoutes is what a set of rules says about a server's routes. It is immutable.
+// ruleRoutes is what a set of rules says about a server's routes. Only its memo changes.
 type ruleRoutes struct {
 	version   uint64
 	names     map[string]bool // each resource, entry and when, as written
@@ -17,6 +18,7 @@ type ruleRoutes struct {
 	muxes []*http.ServeMux
 	// The first segments of their paths, which spare most requests the search; "" stands for any.
 	firsts map[string]bool
+	alike  sync.Map // a memo of treatsAlike, by resource
 }
 
 func newRuleRoutes(rules *strategy.Rules, version uint64) *ruleRoutes {
@@ -104,6 +106,23 @@ func (t *ruleRoutes) find(method string, r *http.Request) (path string) {
 		}
 	}
 	return path
+}
+
+// treatsAlike reports whether each wildcard fits either every path in a subtree or none, so that a
+// request's own path need not be matched.
+func (t *ruleRoutes) treatsAlike(subtree string) bool {
+	if alike, known := t.alike.Load(subtree); known {
+		return alike == true
+	}
+	alike := strings.HasSuffix(subtree, "/") && !strings.ContainsAny(subtree, "{%")
+	for text := range t.wildcards {
+		start := text[:strings.IndexAny(text, `*\`)]
+		within := strings.HasPrefix(subtree, start)
+		all, none := within && text == start+"*", !within && !strings.HasPrefix(start, subtree)
+		alike = alike && (all || none)
+	}
+	t.alike.Store(subtree, alike)
+	return alike
 }
 
 func firstSegment(path string) string {

@@ -54,7 +54,8 @@ func (x *Index) Fits(name string) bool { return len(x.Find(name, new(Room))) > 0
 
 // Find returns the ids of the patterns that fit a name, ascending, in room if they fit there.
 func (x *Index) Find(name string, room *Room) []int {
-	ids := append(room[:0], x.literals[name]...)
+	ids := room[:0]
+	ids = append(ids, x.literals[name]...)
 	ids = x.prefixes.find(ids, name, func(n int) string { return name[:n] })
 	ids = x.suffixes.find(ids, name, func(n int) string { return name[len(name)-n:] })
 	slices.Sort(ids)
