@@ -30,9 +30,6 @@ type Change struct {
 // Changes lists rules, then replies, then overrides.
 type Changes []Change
 
-// Diff returns what differs between two documents.
-func Diff(before, after *strategy.Rules) Changes { return compare(itemsOf(before), itemsOf(after)) }
-
 // String gives each change as a heading, a line with "-" and a line with "+".
 func (c Changes) String() string {
 	var b strings.Builder

@@ -81,7 +81,8 @@ func (e *Editor) rollback(ctx context.Context, app string, version int64, opts O
 }
 
 func sameOverrides(a, b *Document) bool {
-	return len(Diff(&strategy.Rules{Methods: a.Rules.Methods}, &strategy.Rules{Methods: b.Rules.Methods})) == 0
+	overrides := func(d *Document) items { return itemsOf(&strategy.Rules{Methods: d.Rules.Methods}) }
+	return len(compare(overrides(a), overrides(b))) == 0
 }
 
 func rollbackTarget(current *Document, past []registry.Document, version int64) (*Document, error) {
