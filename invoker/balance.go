@@ -9,13 +9,18 @@ import (
 	"github.com/seawall/seawall/strategy"
 )
 
-// The adaptive balancer compares its first draw with this many others.
-const alternatives = 2
+const (
+	// The adaptive balancer compares its first draw with this many others.
+	alternatives = 2
+	// A call leaves its zone if the provider chosen there lags this much.
+	spillLag = 1.5
+)
 
 // A choice is the provider for one attempt.
 type choice struct {
 	*seat
 	route *route
+	slot  int32      // a hash's, plus one
 	probe guard.Pass // set if this attempt decides whether an ejected provider returns
 }
 
@@ -41,7 +46,9 @@ func (m *Method) pick(c *Call, p *plan, r *route, lowest standard) (choice, bool
 	for at := healthyOnly; at <= lowest; at++ {
 		var chosen choice
 		if p.policy.Balance == strategy.Hash {
-			chosen = r.ring.pick(c, r.matching, m.hashKey(c, p), at)
+			slot := m.hashKey(c, p)
+			chosen = r.ring.pick(c, r.matching, slot, at)
+			chosen.slot = int32(slot) + 1
 		} else {
 			chosen = m.pickByZone(c, p, r, at)
 		}
@@ -56,7 +63,10 @@ func (m *Method) pick(c *Call, p *plan, r *route, lowest standard) (choice, bool
 // pickByZone stays in the consumer's zone while the provider chosen there is healthy and has room.
 func (m *Method) pickByZone(c *Call, p *plan, r *route, at standard) choice {
 	near := m.pickFrom(c, p, &r.near, at)
-	if len(r.far.seats) == 0 || near.seat != nil && (near.probe.Probe() || !near.refusing(c.now)) {
+	if len(r.far.seats) == 0 || near.probe.Probe() {
+		return near
+	}
+	if near.seat != nil && !near.refusing(c.now) && near.lag(c.now, m.usualLatency()) < spillLag {
 		return near
 	}
 	if far := m.pickFrom(c, p, &r.far, at); far.seat != nil {
@@ -69,6 +79,12 @@ func (m *Method) pickFrom(c *Call, p *plan, g *group, at standard) choice {
 	n := len(g.seats)
 	if n == 0 {
 		return choice{}
+	}
+	adaptive := p.policy.Balance == strategy.Adaptive && n > 1
+	if adaptive {
+		if s := g.burst.join(c, m.usualLatency()); s != nil {
+			return choice{seat: s}
+		}
 	}
 	// Drawing again, rather than taking a neighbour, spreads an unfit provider's share evenly.
 	const draws = 3
@@ -89,8 +105,9 @@ func (m *Method) pickFrom(c *Call, p *plan, g *group, at standard) choice {
 		if try < draws && !s.health.takesTurn(c.now) {
 			continue
 		}
-		if p.policy.Balance == strategy.Adaptive && n > 1 {
+		if adaptive {
 			s = m.leastLoaded(c, g, i, at)
+			g.burst.begin(c, s)
 		}
 		return choice{seat: s}
 	}

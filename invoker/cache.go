@@ -56,8 +56,10 @@ func (m *Method) cached(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *f
 	if ctx.Err() != nil {
 		return nil, m.refused(wire.Interrupted(ctx))
 	}
-	if reply := m.recall(c, p.policy.Cache); reply != nil && !c.Fresh {
-		return reply, nil
+	if !c.Fresh {
+		if reply := m.recall(c, p.policy.Cache); reply != nil {
+			return reply, nil
+		}
 	}
 	return m.share(ctx, c, p)
 }
@@ -90,9 +92,29 @@ func varies(policy *strategy.Policy, key string) bool {
 	return key != "traceparent" && key != "tracestate" && key != "x-request-id"
 }
 
+// sameVariant reports whether the two would give the same cache key.
+func sameVariant(policy *strategy.Policy, a, b wire.Metadata) bool {
+	for _, pair := range [][2]wire.Metadata{{a, b}, {b, a}} {
+		for key, value := range pair[0].All() {
+			if other, ok := pair[1].Get(key); (!ok || other != value) && varies(policy, key) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (m *Method) stopCaching() {
+	if !m.personal.Swap(true) {
+		m.service.config.Logger.Error("seawall: cache and stale are off, because an attempt interceptor adds metadata that "+
+			"replies may depend on: add it in an ordinary interceptor, or set cache-vary", "method", m.spec.Name)
+	}
+}
+
 // recall returns the call's last good reply if it is no older than maxAge, or nil.
 func (m *Method) recall(c *Call, maxAge time.Duration) *wire.Buffer {
-	if e, ok := m.service.config.Cache.entries().GetIfPresent(c.key); ok && c.now.Sub(e.at) <= maxAge {
+	if e, ok := m.service.config.Cache.entries().GetIfPresent(c.key); ok && c.now.Sub(e.at) <= maxAge && !m.personal.Load() {
+		c.Report.Kept, c.Report.Age = true, c.now.Sub(e.at)
 		return e.reply
 	}
 	return nil

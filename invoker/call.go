@@ -2,6 +2,7 @@ package invoker
 
 import (
 	"context"
+	"time"
 
 	"github.com/seawall/seawall/internal/clock"
 	"github.com/seawall/seawall/internal/wire"
@@ -28,14 +29,16 @@ type Call struct {
 	key      cacheKey
 	tried    []*lane
 	few      [4]*lane // backs tried
-	attempt  wire.Attempt
+	attempt  Attempt
 }
 
 // Report is how a call went.
 type Report struct {
 	Attempts int
-	Degraded bool  // a stale reply or an injection answered
-	Cause    error // what it answered in place of
+	Degraded bool          // a stale reply or an injection answered
+	Cause    error         // what it answered in place of
+	Kept     bool          // the reply came from the cache, fresh or stale
+	Age      time.Duration // of such a reply
 }
 
 func (c *Call) begin(ctx context.Context, m *Method) {

@@ -17,6 +17,8 @@ const (
 	// Once one provider has answered, the first call waits this long for the others' policies and
 	// for the operators' overrides.
 	stragglerWait = 50 * time.Millisecond
+	// A service that was bound this recently waits for a provider that may be starting beside it.
+	startWait = 500 * time.Millisecond
 	// A hash waits this long for its provider's first connection, then takes the next in line.
 	ownerWait = 100 * time.Millisecond
 )
@@ -34,11 +36,18 @@ func (m *Method) warmPlan(ctx context.Context, c *Call) *plan {
 		return p
 	}
 	c.begun = c.now
-	for patience := clock.Never; p.pending || p.all.dialing; p = m.plan(c.now) {
-		if len(p.all.connected) > 0 {
+	for patience := c.now.Add(p.policy.Timeout); ; p = m.plan(c.now) {
+		until := patience
+		switch {
+		case p.listed && len(p.seats) == 0:
+			until = min(m.service.born.Add(startWait), c.begun.Add(p.policy.Timeout/2))
+		case !p.pending && !p.all.dialing:
+			until = c.now
+		case len(p.all.connected) > 0:
 			patience = min(patience, c.now.Add(min(stragglerWait, p.policy.Timeout/4)))
+			until = patience
 		}
-		if !c.await(ctx, p, nil, min(patience, c.begun.Add(p.policy.Timeout))) {
+		if !c.await(ctx, p, nil, until) {
 			break
 		}
 	}
@@ -138,9 +147,9 @@ func (m *Method) noProvider(c *Call, p *plan, r *route) error {
 	var reasons []string
 	switch {
 	case !p.listed:
-		reasons = []string{"the registry has not answered"}
+		reasons = []string{m.service.config.Unanswered}
 	case len(p.seats) == 0:
-		reasons = []string{"the registry lists none for " + m.service.name}
+		reasons = []string{m.service.config.Unlisted}
 	case len(r.matching) == 0:
 		for key, value := range c.Tags.All() {
 			reasons = append(reasons, key+"="+value)

@@ -2,8 +2,6 @@ package invoker
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/clock"
@@ -11,16 +9,6 @@ import (
 	"github.com/seawall/seawall/internal/wire"
 	"github.com/seawall/seawall/status"
 )
-
-// result is how one attempt ended.
-type result struct {
-	choice
-	addr   string
-	reply  *wire.Buffer
-	stream *wire.ClientStream
-	err    error
-	ended  clock.Time
-}
 
 // failover makes attempts until one has a result, or the policy allows no more.
 func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, failed *failure) {
@@ -45,7 +33,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 		if p.hedges() {
 			got, lost = m.hedge(ctx, c, p, target)
 		} else {
-			got = m.attempt(ctx, c, &c.attempt, p, target, c.now)
+			got = m.attempt(ctx, c, &c.attempt, p, target)
 		}
 		for _, r := range [...]*result{lost, &got} {
 			if r == nil {
@@ -61,6 +49,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 			failed = nil
 			return verdict
 		}
+		failed.once = failed.once || failed.mayHaveRun && !p.policy.Idempotent
 		if verdict = m.next(c, p, &got, failed); verdict == retry.Redo {
 			if unsent++; unsent > subsetSize {
 				verdict = retry.Stop
@@ -77,7 +66,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 // next decides what follows a failed attempt.
 func (m *Method) next(c *Call, p *plan, r *result, f *failure) retry.Verdict {
 	switch notRun := status.NotRun(r.err); {
-	case f.again == retry.Stop || c.now >= c.deadline || f.mayHaveRun && !p.policy.Idempotent:
+	case f.again == retry.Stop || c.now >= c.deadline || f.once:
 		return retry.Stop
 	case f.again == retry.Redo:
 		if r.link.Usable() && r.route.exhausted(c) {
@@ -105,61 +94,3 @@ func (m *Method) conclude(ctx context.Context, c *Call, f *failure, verdict retr
 		f.counts = guard.Failure // a refusal at the end does not excuse the failure before it
 	}
 }
-
-// attempt sends the call to one provider and records how the provider did. It only reads c.
-func (m *Method) attempt(ctx context.Context, c *Call, a *wire.Attempt, p *plan, target choice, now clock.Time) (r result) {
-	began := now
-	if c.begun != 0 {
-		began = c.begun
-	}
-	*a = wire.Attempt{
-		Method: target.index, Metadata: c.Metadata, Args: c.Args,
-		Now: now, Timeout: began.Add(p.policy.Timeout), Deadline: c.deadline,
-	}
-	r = result{choice: target, addr: target.member.Addr, err: context.Canceled}
-	target.start(now)
-	defer func() {
-		r.ended = clock.Now()
-		m.observe(ctx, &r, r.ended.Sub(now))
-	}()
-	if m.service.config.Around == nil || m.spec.BuiltIn {
-		r.reply, r.stream, r.err = m.send(ctx, a, target.link)
-	} else {
-		r.reply, r.stream, r.err = m.sendAround(ctx, a, target)
-	}
-	return r
-}
-
-func (m *Method) send(ctx context.Context, a *wire.Attempt, link Link) (reply *wire.Buffer, stream *wire.ClientStream, _ error) {
-	var fault *wire.Fault
-	if m.spec.Form == 0 {
-		reply, fault = link.Call(ctx, a)
-	} else {
-		stream, fault = link.Open(ctx, a, m.spec.Form == FromProvider)
-	}
-	if fault != nil {
-		return nil, nil, fault
-	}
-	return reply, stream, nil
-}
-
-// sendAround lets the hook watch an attempt or refuse it, but not repeat it or change its outcome.
-func (m *Method) sendAround(ctx context.Context, a *wire.Attempt, target choice) (reply *wire.Buffer, stream *wire.ClientStream, err error) {
-	sent := false
-	refusal := m.service.config.Around(ctx, m.spec.Name, target.member.Addr, func(_ context.Context, metadata wire.Metadata) error {
-		if !sent {
-			sent, a.Metadata = true, metadata
-			reply, stream, err = m.send(ctx, a, target.link)
-		}
-		return err
-	})
-	if !sent {
-		if refusal == nil {
-			refusal = errors.New("an attempt interceptor did not call next")
-		}
-		err = wire.Faultf(wire.BadRequest, status.CodeOf(refusal), "%w", refusal)
-	}
-	return reply, stream, err
-}
-
-func (m *Method) usualLatency() time.Duration { return time.Duration(m.typical.Load()) }

@@ -14,6 +14,7 @@ type failure struct {
 	steps  []step
 	treatment
 	mayHaveRun bool
+	once       bool // it may have run on a provider that does not state idempotent
 }
 
 type step struct {
@@ -64,14 +65,17 @@ func (f *failure) Error() string {
 	return b.String()
 }
 
-// Unwrap puts the last step first, so that it gives the code.
+// Unwrap puts the last step first, so that it gives the code. A refusal before an attempt that may
+// have run is left out: it would suggest that the call is safe to repeat.
 func (f *failure) Unwrap() []error {
 	if f.answer {
 		return []error{f.last()}
 	}
 	errs := make([]error, 0, len(f.steps))
-	for _, s := range slices.Backward(f.steps) {
-		errs = append(errs, s.err)
+	for i, s := range slices.Backward(f.steps) {
+		if i == len(f.steps)-1 || !f.mayHaveRun || !status.NotRun(s.err) {
+			errs = append(errs, s.err)
+		}
 	}
 	return errs
 }

@@ -58,7 +58,7 @@ func (m *Method) fallBack(ctx context.Context, c *Call, failed *failure) (*wire.
 	}
 	if reply == nil {
 		// Running the local implementation as well is running the method twice.
-		mayRunLocal := m.spec.Local != nil && (!failed.mayHaveRun || p.policy.Idempotent)
+		mayRunLocal := m.spec.Local != nil && !failed.once && (!failed.mayHaveRun || p.policy.Idempotent)
 		if p.fallback == (fallback{}) || p.fallback.local && p.fallback.err == nil && !mayRunLocal {
 			return nil, failed
 		}

@@ -33,11 +33,14 @@ func (m *Method) share(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *fa
 	fs := &m.flights
 	fs.mu.Lock()
 	f := fs.byKey[c.key]
-	if f == nil || c.Fresh {
-		if reply := m.recall(c, p.policy.Cache); reply != nil && !c.Fresh { // one has just landed
+	if f == nil && !c.Fresh {
+		if reply := m.recall(c, p.policy.Cache); reply != nil { // one has just landed
 			fs.mu.Unlock()
 			return reply, nil
 		}
+	}
+	own := f == nil || c.Fresh
+	if own {
 		f = m.launch(ctx, c, p)
 	}
 	f.waiters++
@@ -45,7 +48,10 @@ func (m *Method) share(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *fa
 
 	select {
 	case <-f.done:
-		c.Report.Attempts, c.now = f.call.Report.Attempts, clock.Now()
+		if c.now = clock.Now(); !own && m.personal.Load() {
+			return m.execute(ctx, c, p)
+		}
+		c.Report.Attempts = f.call.Report.Attempts
 		return f.reply, f.failed
 	case <-ctx.Done():
 	}

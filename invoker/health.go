@@ -96,7 +96,8 @@ func (m *Method) observe(ctx context.Context, r *result, took time.Duration) {
 	if r.probe.Probe() {
 		r.health.breaker.Done(r.probe, r.ended, outcome, ejection())
 	}
-	if outcome == guard.Ignored {
+	// A hash sends one bad key to one provider again and again, which says nothing of the provider.
+	if outcome == guard.Ignored || outcome == guard.Failure && r.slot != 0 && r.badSlot.Swap(r.slot) == r.slot {
 		return
 	}
 	failsOften, staysSlow := r.noteFailure(failed), r.noteSlowness(slow, r.ended, took)
@@ -129,6 +130,8 @@ func (r *result) classify(ctx context.Context, long bool) (timed, failed, slow b
 	return false, false, false
 }
 
+func (m *Method) usualLatency() time.Duration { return time.Duration(m.typical.Load()) }
+
 // noteUsual moves the usual latency a little toward a sample. Outliers are clipped, so one slow
 // provider hardly moves it, while a general slowdown soon does.
 func (m *Method) noteUsual(usual, took time.Duration) {
@@ -140,13 +143,14 @@ func (m *Method) noteUsual(usual, took time.Duration) {
 }
 
 func (l *lane) noteFailure(failed bool) (often bool) {
-	share := l.failures.Load()
-	if share == 0 && !failed {
+	share, habit := l.failures.Load(), l.habit.Load()
+	if habit == 0 && !failed {
 		return false
 	}
-	if share = share * 7 / 8; failed {
-		share += wholeShare / 8
+	if share, habit = share*7/8, habit*(habitScale-1)/habitScale; failed {
+		share, habit = share+wholeShare/8, habit+wholeShare
 	}
+	l.habit.Store(habit)
 	l.failures.Store(share)
 	l.failing.Store(failed)
 	return failed && share >= ejectAtFailures
@@ -173,7 +177,7 @@ func (m *Method) considerEjecting(r *result, failsOften, staysSlow bool) {
 	var failures, latencies []int64
 	for _, peer := range r.route.connected {
 		if peer.lane != r.lane && peer.link.Usable() && peer.healthy() {
-			share := int64(peer.failures.Load())
+			share := max(int64(peer.failures.Load()), int64(peer.habit.Load()/habitScale))
 			if peer.failing.Load() { // it may be only a few calls behind
 				share = wholeShare
 			}
@@ -183,7 +187,7 @@ func (m *Method) considerEjecting(r *result, failsOften, staysSlow bool) {
 	if len(failures) == 0 {
 		return
 	}
-	if failsOften && int64(r.failures.Load()) > 2*lowerMedian(failures)+wholeShare/4 ||
+	if failsOften && int64(r.failures.Load()) > 3*lowerMedian(failures)+wholeShare/3 ||
 		staysSlow && r.latency.Load() > 2*lowerMedian(latencies) {
 		r.health.breaker.Trip(r.ended, ejection())
 	}

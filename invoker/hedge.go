@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/internal/clock"
-	"github.com/seawall/seawall/internal/wire"
 )
 
 // errOutrun is why an attempt is cancelled when the hedge that started after it has answered.
@@ -43,13 +42,13 @@ func (m *Method) hedge(ctx context.Context, c *Call, p *plan, first choice) (res
 		if !ok || second.link == nil || race.Err() != nil || first.healthy() && !m.service.budget.Spend(c.now) {
 			return
 		}
-		r := m.attempt(race, c, new(wire.Attempt), p, second, c.now)
+		r := m.attempt(race, c, new(Attempt), p, second)
 		if r.settles() {
 			finish(errOutrun)
 		}
 		rival <- &r
 	})
-	r := m.attempt(race, c, &c.attempt, p, first, c.now)
+	r := m.attempt(race, c, &c.attempt, p, first)
 	if timer.Stop() {
 		return r, nil
 	}

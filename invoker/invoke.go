@@ -23,7 +23,7 @@ func (m *Method) Invoke(ctx context.Context, c *Call) error {
 
 	var reply *wire.Buffer
 	var failed *failure
-	if p.policy.Cache > 0 || p.policy.Stale > 0 {
+	if (p.policy.Cache > 0 || p.policy.Stale > 0) && !m.personal.Load() {
 		reply, failed = m.cached(ctx, c, p)
 	} else {
 		reply, failed = m.execute(ctx, c, p)
@@ -85,16 +85,15 @@ func (m *Method) protect(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *
 	return got.reply, failed
 }
 
-// judged runs the attempts and tells the breaker how they went, even if an interceptor panics.
+// judged runs the attempts and tells the breaker how they went.
 func (m *Method) judged(ctx context.Context, c *Call, p *plan, pass guard.Pass) (result, *failure) {
-	outcome, began := guard.Ignored, c.now
-	defer func() { m.breaker.Done(pass, c.now, outcome, &p.policy.Breaker) }()
+	outcome, began := guard.Success, c.now
 	got, failed := m.failover(ctx, c, p)
-	if outcome = guard.Success; failed != nil {
+	if failed != nil {
 		outcome = failed.counts
 	}
 	switch slow := p.policy.Breaker.Slow; {
-	case outcome == guard.Success && slow > 0 && c.now.Sub(began) > slow && c.Use == nil:
+	case outcome == guard.Success && slow > 0 && c.now.Sub(began) > slow:
 		outcome = guard.Failure
 	case outcome == guard.Success:
 		// All calls share this word, so it is written only when it has fallen behind.
@@ -104,5 +103,6 @@ func (m *Method) judged(ctx context.Context, c *Call, p *plan, pass guard.Pass) 
 	case (c.now >= c.deadline || ctx.Err() != nil) && clock.Time(m.lastSuccess.Load()) > began:
 		outcome = guard.Ignored // others succeeded meanwhile, so this caller was only in a hurry
 	}
+	m.breaker.Done(pass, c.now, outcome, &p.policy.Breaker)
 	return got, failed
 }

@@ -21,13 +21,15 @@ type lane struct {
 	latency  atomic.Int64 // the lesser of the last two, so that one outlier changes nothing
 
 	failures  atomic.Int32 // a moving share of attempts, out of wholeShare
+	habit     atomic.Int32 // the same over more attempts, times habitScale: a lucky run does not make a peer look good
 	failing   atomic.Bool  // the last attempt failed
 	refusedAt atomic.Int64
 	strikes   atomic.Int32 // slow flights in a row
 	struckAt  atomic.Int64
+	badSlot   atomic.Int32 // the hash slot of the last attempt that failed or was slow
 }
 
-const wholeShare = 1 << 10
+const wholeShare, habitScale = 1 << 10, 64
 
 func (l *lane) start(now clock.Time) {
 	if l.inFlight.Add(1) == 1 {
@@ -39,10 +41,14 @@ func (l *lane) noteLatency(took time.Duration) {
 	l.latency.Store(min(int64(took), l.previous.Swap(int64(took))))
 }
 
-// load is the calls in flight with one more, weighted by how much slower than usual the provider
-// is. Up to twice the usual counts as equal. A provider that has stopped answering looks slower by
-// the moment, long before any call on it times out.
+// load is the calls in flight with one more, weighted by lag.
 func (l *lane) load(now clock.Time, usual time.Duration) float64 {
+	return float64(l.inFlight.Load()+1) * l.lag(now, usual)
+}
+
+// lag is how much slower than usual the provider is. Up to twice the usual counts as 1. A provider
+// that has stopped answering lags more by the moment, long before any call on it times out.
+func (l *lane) lag(now clock.Time, usual time.Duration) float64 {
 	n, quiet := l.inFlight.Load(), now.Sub(clock.Time(l.progress.Load()))
 	slowness := time.Duration(l.latency.Load())
 	if n > 0 {
@@ -50,7 +56,7 @@ func (l *lane) load(now clock.Time, usual time.Duration) float64 {
 	} else if quiet > min(10*slowness, time.Second) {
 		slowness = 0 // old news: only a call can show whether it still holds
 	}
-	return float64(n+1) * max(1, float64(slowness)/float64(2*usual+time.Millisecond))
+	return max(1, float64(slowness)/float64(2*usual+time.Millisecond))
 }
 
 func (l *lane) refusing(now clock.Time) bool {

@@ -44,6 +44,7 @@ type Method struct {
 	turn        atomic.Uint64
 	degraded    atomic.Uint64
 	flights     flights
+	personal    atomic.Bool // replies depend on metadata that the cache key cannot see
 }
 
 // NewMethod checks what the consumer's code says, and returns the method. It connects to nothing.

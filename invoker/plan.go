@@ -85,7 +85,8 @@ func (m *Method) draftPlan() *plan {
 		overrides := m.service.config.Overrides()
 		p.pending = p.pending || overrides.Pending
 		p.layers.Override = p.override(overrides.Global, m.spec.Name)
-		p.layers.AppOverride = p.override(overrides.App, m.spec.Name)
+		local, app := p.override(overrides.Local, m.spec.Name), p.override(overrides.App, m.spec.Name)
+		p.layers.AppOverride = strategy.Level{Service: local.Service.With(app.Service), Method: local.Method.With(app.Method)}
 	}
 	p.policy = p.layers.Resolve()
 	return p

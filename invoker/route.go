@@ -28,6 +28,7 @@ type route struct {
 type group struct {
 	seats []*seat
 	upTo  []float64 // running total of weights; nil if they are all equal
+	burst burst
 }
 
 // newRoute also starts the connections that the route lacks.
@@ -37,12 +38,12 @@ func newRoute(seats []*seat, tags wire.Metadata, zone string) *route {
 		r.matching = slices.DeleteFunc(slices.Clone(seats), func(s *seat) bool { return !s.carries(tags) })
 	}
 	isNear := func(s *seat) bool { return zone == "" || strings.EqualFold(s.placement.Zone, zone) }
-	r.near = r.enlist(subsetSize, isNear)
+	r.enlist(&r.near, subsetSize, isNear)
 	spares := spareSize
 	if len(r.near.seats) == 0 && !r.dialing {
 		spares = subsetSize
 	}
-	r.far = r.enlist(spares, func(s *seat) bool { return !isNear(s) })
+	r.enlist(&r.far, spares, func(s *seat) bool { return !isNear(s) })
 	r.connected = slices.Concat(r.near.seats, r.far.seats)
 	return r
 }
@@ -56,9 +57,8 @@ func (s *seat) carries(tags wire.Metadata) bool {
 	return true
 }
 
-// enlist takes the first n seats that qualify and are not known to be down.
-func (r *route) enlist(n int, qualifies func(*seat) bool) group {
-	var g group
+// enlist fills g with the first n seats that qualify and are not known to be down.
+func (r *route) enlist(g *group, n int, qualifies func(*seat) bool) {
 	total, equal := 0.0, true
 	for _, s := range r.matching {
 		if n == 0 {
@@ -79,7 +79,6 @@ func (r *route) enlist(n int, qualifies func(*seat) bool) group {
 	if equal {
 		g.upTo = nil
 	}
-	return g
 }
 
 // at returns the index of the seat that holds the fraction x of the total weight.

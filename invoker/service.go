@@ -8,13 +8,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/internal/clock"
 	"github.com/seawall/seawall/internal/retry"
-	"github.com/seawall/seawall/internal/wire"
 	"github.com/seawall/seawall/strategy"
 )
 
@@ -26,20 +26,24 @@ type Config struct {
 	Cache     *Cache
 	Logger    *slog.Logger
 	Overrides func() Overrides
-	// Around, if not nil, wraps each attempt, and may change its metadata.
-	Around func(ctx context.Context, method, addr string, send func(context.Context, wire.Metadata) error) error
+	// Around, if not nil, wraps each attempt. It does not panic.
+	Around func(context.Context, *Attempt) error
+	// Unlisted is the reason to give when the registry lists no provider, and Unanswered when it has not answered.
+	Unlisted, Unanswered string
 }
 
-// Overrides is what operators have set. Either document may be nil.
+// Overrides is what operators have set. Any document may be nil.
 type Overrides struct {
 	Global, App *strategy.Rules
-	Pending     bool // they have not been read yet
+	Local       *strategy.Rules // the guard's, which App goes over
+	Pending     bool            // they have not been read yet
 }
 
 // Service is what the methods of one service share: its providers, their health and the retry budget.
 type Service struct {
 	name    string
 	config  *Config
+	born    clock.Time
 	budget  retry.Budget
 	version atomic.Uint64 // counts changes to anything that a plan is made from
 	warm    atomic.Bool   // the first connections have been made, or given up on
@@ -62,7 +66,7 @@ type member struct {
 
 // NewService returns a service whose providers are not known yet.
 func NewService(name string, config *Config) *Service {
-	return &Service{name: name, config: config, changed: make(chan struct{})}
+	return &Service{name: name, config: config, born: clock.Now(), changed: make(chan struct{})}
 }
 
 // SetMembers replaces the providers. One that stays keeps its health.
@@ -102,9 +106,10 @@ func (s *Service) snapshot() ([]*member, uint64, <-chan struct{}) {
 
 // report tells operators of a change of state, through the guard if there is one.
 func (s *Service) report(kind, resource, detail string) {
+	event := guard.Event{Time: time.Now(), Kind: kind, Resource: resource, Detail: detail}
 	if g := s.config.Guard; g != nil {
-		g.Note(guard.Event{Time: clock.Now().Time(), Kind: kind, Resource: resource, Detail: detail})
-		return
+		g.Note(event)
+	} else {
+		event.Log(s.config.Logger)
 	}
-	s.config.Logger.Warn("seawall: "+kind, "resource", resource, "detail", detail)
 }

@@ -1,6 +1,7 @@
 package rpc_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -157,5 +158,39 @@ func TestAFullZoneSpillsOver(t *testing.T) {
 		users := w.bind()
 		equal(w, "failed", w.load(500, 2*time.Second, func() error { return users.Rename(w.ctx, 1, "") }).failed, 0)
 		between(w, "calls in the own zone", w.providers[0].Calls(), 50, 600)
+	})
+}
+
+func TestAFrozenProviderInTheOwnZoneCostsFewCalls(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.consumer.Zone = "a"
+		for _, w.server.Zone = range []string{"a", "b", "c"} {
+			w.serve(1)
+		}
+		w.slowAll(2 * time.Millisecond)
+		users := w.bind()
+		rename := func() error { return users.Rename(w.ctx, 1, "") }
+		w.load(500, time.Second/2, rename)
+		w.providers[0].Freeze()
+		between(w, "failed", w.load(500, 3*time.Second, rename).failed, 1, 8)
+	})
+}
+
+func TestOneBadKeyEjectsNobody(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.impl.Rename = func(context.Context, int64, string) error { return errBroken }
+		users := w.users(5, "*", "balance=hash:1 breaker=closed")
+		got := w.spread(func() { w.load(100, time.Second, func() error { return users.Rename(w.ctx, 1, "") }) })
+		equal(w, "calls on the key's owner", slices.Max(got), 100)
+	})
+}
+
+func TestBurstsKeepSharesEven(t *testing.T) {
+	inWorld(t, func(w *world) {
+		users := w.users(4, "*", "")
+		w.slowAll(200 * time.Microsecond)
+		for i, n := range w.spread(func() { together(32, func(int) { w.gets(users, 200)() }) }) {
+			between(w, fmt.Sprint("calls of 6,400 on ", i), n, 900, 2300)
+		}
 	})
 }

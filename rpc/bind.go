@@ -103,7 +103,7 @@ func (c *Client) locals(contract *contract, local reflect.Value) (map[string]loc
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: WithLocal: %w", m.full, err)
 		}
-		found[m.name] = c.asLocal(&handler{method: m, run: run, pool: c.wire.Pool, log: c.config.Logger})
+		found[m.name] = c.asLocal(&handler{method: m, run: run, pool: c.wire.Pool, log: c.config.Logger, extensions: c.config.Extensions})
 	}
 	if len(found) == 0 {
 		return nil, fmt.Errorf("%s: WithLocal: %v has none of the contract's methods (is a pointer needed?)", contract.name, local.Elem().Type())

@@ -51,8 +51,7 @@ func TestTheBreakerRecoversWhateverBecomesOfItsProbe(t *testing.T) {
 			is(w, users.Rename(w.ctx, 0, ""), status.ErrLimited)
 		},
 		"a panic on the consumer": func(w *world, users shop.Users) {
-			defer func() { equal(w, "panic", recover(), "boom") }()
-			_ = users.Rename(rpc.WithMetadata(w.ctx, "panic", "boom"), 1, "")
+			says(w, users.Rename(rpc.WithMetadata(w.ctx, "panic", "boom"), 1, ""), "panicked: boom")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -112,6 +112,8 @@ func TestStaleAnswersCoverAnOutageAndRealDataFollowsIt(t *testing.T) {
 		user, info, _ := w.get(users)
 		equal(w, "stale ID", user.ID, 1)
 		says(w, info.Cause(), "database")
+		age, _ := info.Cached()
+		equal(w, "age", age, 30*time.Second)
 		time.Sleep(31 * time.Second)
 		equal(w, "injected ID", must(users.Get(w.ctx, 1)).ID, -1)
 		w.each((*rpctest.Provider).Heal)
@@ -147,5 +149,21 @@ func TestTheCacheIsBoundedInBytes(t *testing.T) {
 			}
 		}
 		between(w, "replies kept", kept, 1, 10)
+	})
+}
+
+func TestCredentialsAddedForEachAttemptAreNeverShared(t *testing.T) {
+	type userKey struct{}
+	inEachForm(t, func(w *world) {
+		w.consumer.AttemptInterceptors = []rpc.Interceptor{func(ctx context.Context, _ rpc.Call, next func(context.Context) error) error {
+			return next(rpc.WithMetadata(ctx, "user", fmt.Sprint(ctx.Value(userKey{}))))
+		}}
+		users := w.users(1, "Get", "cache=1m")
+		w.slowAll(time.Millisecond)
+		for range 2 {
+			together(5, func(i int) {
+				equal(w, "name", must(users.Get(context.WithValue(w.ctx, userKey{}, i), 1)).Name, fmt.Sprint("ada", i))
+			})
+		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"runtime"
 	"slices"
@@ -86,11 +87,13 @@ func TestAHandlerThatDiesFailsOneCall(t *testing.T) {
 				runtime.Goexit()
 			case "nil":
 				return (*status.Error)(nil)
+			case "wrapped nil":
+				return fmt.Errorf("reading: %w", (*fs.PathError)(nil))
 			}
 			panic("a secret")
 		}
 		users := w.users(1, "*", "")
-		for _, how := range []string{"panic", "exit", "nil"} {
+		for _, how := range []string{"panic", "exit", "nil", "wrapped nil"} {
 			err := users.Rename(w.ctx, 1, how)
 			fails(w, err, status.Internal, false)
 			equal(w, "the error leaks the panic", strings.Contains(err.Error(), "secret"), false)

@@ -118,8 +118,11 @@ type localFunc = func(ctx context.Context, metadata wire.Metadata, args []byte) 
 func (c *Client) asLocal(h *handler) localFunc {
 	return func(ctx context.Context, metadata wire.Metadata, args []byte) ([]byte, error) {
 		ctx = &outgoingContext{Context: context.WithValue(ctx, incomingKey{}, metadata)}
-		reply, _, err := h.handle(ctx, nil, args)
+		reply, fault := h.handle(ctx, nil, args)
+		if fault != nil {
+			return nil, fault
+		}
 		defer reply.Release()
-		return slices.Clone(reply.Bytes()), err
+		return slices.Clone(reply.Bytes()), nil
 	}
 }

@@ -31,7 +31,7 @@ const (
 // ClientConfig configures a consumer. Every zero value works.
 type ClientConfig struct {
 	// Name is this application. It picks the operators' overrides, and providers see it as a
-	// declared, unverified caller.
+	// declared, unverified caller. The default is the Guard's App.
 	Name string
 	// Registry lists the providers. If it is also a [registry.Store], the client follows the
 	// overrides in it. With none, calls find no provider.
@@ -85,8 +85,16 @@ func NewClient(config ClientConfig) (*Client, error) {
 		return nil, err
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
+	if config.Name == "" && config.Guard != nil {
+		config.Name = config.Guard.App()
+	}
+	where := "the registry"
+	if named, ok := config.Registry.(fmt.Stringer); ok {
+		where += " " + named.String()
+	}
+	unlisted := where + " lists none"
 	if config.Registry == nil {
-		config.Registry = registry.Static()
+		config.Registry, unlisted = registry.Static(), "ClientConfig.Registry is not set"
 	}
 	if config.Dial == nil {
 		config.Dial = func(ctx context.Context, addr string) (net.Conn, error) {
@@ -98,6 +106,7 @@ func NewClient(config ClientConfig) (*Client, error) {
 	c.invoker = invoker.Config{
 		Zone: config.Zone, Seed: maphash.MakeSeed(), Guard: config.Guard, Logger: config.Logger,
 		Cache: invoker.NewCache(cmp.Or(config.CacheBytes, defaultCacheBytes)), Overrides: c.currentOverrides,
+		Unlisted: unlisted, Unanswered: where + " has not answered",
 	}
 	if len(config.AttemptInterceptors) > 0 {
 		c.invoker.Around = c.aroundAttempt
@@ -139,16 +148,6 @@ func (c *Client) connect(ctx context.Context, addr string) (*wire.Conn, *invoker
 		conn.Close()
 	}
 	return conn, profile, err
-}
-
-func (c *Client) aroundAttempt(ctx context.Context, method, addr string, send func(context.Context, wire.Metadata) error) error {
-	return intercept(ctx, c.config.AttemptInterceptors, Call{Method: method, Addr: addr}, func(ctx context.Context) error {
-		metadata, fault := c.metadata(ctx, outgoingOf(ctx).metadata)
-		if fault != nil {
-			return fault
-		}
-		return send(ctx, metadata)
-	})
 }
 
 // service returns the named service, and starts following its providers.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"sync/atomic"
+	"time"
 
 	"github.com/seawall/seawall/internal/wire"
 	"github.com/seawall/seawall/invoker"
@@ -125,6 +126,12 @@ func (i *Info) Degraded() bool { return i.latest().Degraded }
 
 // Attempts returns how often the call was handed to a provider: zero for a cache hit or a refusal.
 func (i *Info) Attempts() int { return i.latest().Attempts }
+
+// Cached reports whether the reply was a kept one, fresh or stale, and if so how old it was.
+func (i *Info) Cached() (age time.Duration, ok bool) {
+	report := i.latest()
+	return report.Age, report.Kept
+}
 
 // Cause returns the error that a degraded answer stands in for, or nil.
 func (i *Info) Cause() error { return i.latest().Cause }

@@ -37,7 +37,7 @@ func structContract(t reflect.Type, extensions []Extension) (*contract, error) {
 		return nil, fmt.Errorf("%v is an interface: run `seawall gen`, and use the generated New%[2]sClient and Register%[2]s", t, t.Name())
 	}
 	if t.Kind() != reflect.Struct {
-		return nil, fmt.Errorf("%v is no contract: use a struct of funcs, not a %v", t, t.Kind())
+		return nil, fmt.Errorf("%v is no contract: use a struct of funcs (the type itself, not a pointer to it)", t)
 	}
 	var service *string
 	var declared []declaration

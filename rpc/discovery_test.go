@@ -59,7 +59,6 @@ func TestAServerAnnouncesWhatItAdvertises(t *testing.T) {
 	reg := must(registry.Dir(t.TempDir()))
 	listed := func() []registry.Instance { return must(registry.List(t.Context(), reg, "shop.Users")) }
 	srv, drain := serveTCP(t, rpc.ServerConfig{Name: "users", Registry: reg, Advertise: "localhost", Zone: "a"}, workingUsers())
-	eventually(t, "it is listed", func() bool { return len(listed()) == 1 })
 	_, port, _ := net.SplitHostPort(srv.Addr().String())
 	equal(t, "address", listed()[0].Addr, "localhost:"+port)
 	equal(t, "zone", listed()[0].Zone, "a")

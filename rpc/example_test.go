@@ -60,7 +60,7 @@ func ExampleObserve() {
 	fmt.Println(info.Cause())
 	// Output:
 	// <nil> true 0
-	// demo.Greeter/Hello: no provider: the registry lists none for demo.Greeter
+	// demo.Greeter/Hello: no provider: ClientConfig.Registry is not set
 }
 
 func ExampleWithLocal() {

@@ -2,6 +2,7 @@ package rpc_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"testing"
@@ -180,7 +181,9 @@ func TestPublishedPolicyAppliesFromTheFirstCall(t *testing.T) {
 func TestBindNeedsNoProviderAndFindsOneLater(t *testing.T) {
 	inEachForm(t, func(w *world) {
 		users := w.bind()
-		equal(w, "wait", timed(func() { says(w, errOf(users.Get(w.ctx, 1)), "no provider", "lists none for shop.Users") }), 0)
+		for _, wait := range []time.Duration{500 * time.Millisecond, 0} {
+			equal(w, "wait", timed(func() { says(w, errOf(users.Get(w.ctx, 1)), "no provider", "lists none") }), wait)
+		}
 		w.serve(1)
 		must(users.Get(w.ctx, 1))
 		w.providers[0].Kill()
@@ -257,3 +260,31 @@ func TestALateReplyIsDropped(t *testing.T) {
 }
 
 const refuseAll = `rules: [{resource: "shop.Users/*", concurrency: 1, per: "arg:1", except: {"1": 0}}]`
+
+func TestAFirstCallWaitsForAProviderThatIsStartingBesideIt(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		users := w.bind()
+		together(2, func(i int) {
+			if i == 0 {
+				must(users.Get(w.ctx, 1))
+			} else {
+				time.Sleep(200 * time.Millisecond)
+				w.serve(1)
+			}
+		})
+	})
+}
+
+func TestARefusalBeforeAnAttemptThatRanIsNotReported(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.serve(1)[0].Slow(time.Hour)
+		w.server.MaxMemory = 1
+		w.serve(1)
+		users := w.bind(rpc.WithPolicy("*", "balance=round-robin"))
+		for range 3 {
+			err := users.Rename(w.ctx, 1, "")
+			fails(w, err, status.DeadlineExceeded, false)
+			equal(w, "matches ErrLimited", errors.Is(err, status.ErrLimited), false)
+		}
+	})
+}

@@ -36,22 +36,28 @@ type serveFrame struct {
 }
 
 // serve implements [wire.Method].
-func (h *handler) serve(r *wire.Request) (*wire.Buffer, *wire.Fault) {
-	reply, kind, err := h.handle(r, r, r.Args())
+func (h *handler) serve(r *wire.Request) (*wire.Buffer, *wire.Fault) { return h.handle(r, r, r.Args()) }
+
+func (h *handler) handle(ctx context.Context, r *wire.Request, args []byte) (reply *wire.Buffer, fault *wire.Fault) {
+	defer func() { // reading the user's error can panic too
+		if cause := recover(); cause != nil {
+			fault = wire.FaultOf(wire.Returned, h.panicked(cause), nil)
+		}
+	}()
+	reply, kind, err := h.decodeAndRun(ctx, r, args)
 	if err != nil {
 		return nil, wire.FaultOf(kind, err, h.extensions)
 	}
 	return reply, nil
 }
 
-func (h *handler) handle(ctx context.Context, r *wire.Request, args []byte) (reply *wire.Buffer, kind wire.Kind, err error) {
+func (h *handler) decodeAndRun(ctx context.Context, r *wire.Request, args []byte) (reply *wire.Buffer, kind wire.Kind, err error) {
 	f := h.frames.get(func(f *serveFrame) {
 		f.init(h.method)
 		f.handler, f.guarded = h, func(ctx context.Context) error { return h.guarded(ctx, f) }
 	})
 	f.request = r
 	defer h.release(f)
-	defer h.catch(&err)
 	if err := h.args.codec.Decode(args, f.args); err != nil {
 		return nil, wire.BadRequest, status.Errorf(status.InvalidArgument, "the arguments do not decode: %w", err)
 	}
@@ -61,7 +67,6 @@ func (h *handler) handle(ctx context.Context, r *wire.Request, args []byte) (rep
 		err = h.guarded(ctx, f)
 	}
 	if err != nil {
-		_ = err.Error() // a nil pointer in an error panics here, where that is caught
 		return nil, f.kindOf(err), err
 	}
 	if h.result == nil || h.form&invoker.FromProvider != 0 {
@@ -106,17 +111,23 @@ func (h *handler) guarded(ctx context.Context, f *serveFrame) (err error) {
 		defer func() { entry.Finish(err) }()
 		ctx = entry.Context(ctx)
 	}
-	defer h.catch(&err)
+	defer func() { // here, so that the guard and the interceptors see the failure
+		if cause := recover(); cause != nil {
+			err = h.panicked(cause)
+		}
+	}()
 	f.ran = true
 	return h.run(ctx, f)
 }
 
-// catch turns a panic into an error. What it says, and its stack, go only to the log.
-func (h *handler) catch(err *error) {
-	if cause := recover(); cause != nil {
-		h.log.Error("seawall: a handler panicked", "method", h.full, "panic", cause, "stack", string(debug.Stack()))
-		*err = status.Errorf(status.Internal, "the handler panicked; its log has the cause")
-	}
+// panicked turns a panic into an error. What it says, and its stack, go only to the log.
+func (h *handler) panicked(cause any) error {
+	logPanic(h.log, "a handler", h.full, cause)
+	return status.Errorf(status.Internal, "the handler panicked; its log has the cause")
+}
+
+func logPanic(log *slog.Logger, who, method string, cause any) {
+	log.Error("seawall: "+who+" panicked", "method", method, "panic", cause, "stack", string(debug.Stack()))
 }
 
 // Attribute gives traffic rules the call's metadata, arguments and address.

@@ -98,6 +98,12 @@ func TestAnEjectedProviderIsProbedSparinglyAndRegainsItsShare(t *testing.T) {
 func TestProvidersThatAreAllEquallyBadAreNotEjected(t *testing.T) {
 	for name, handler := range map[string]func(draw float64) error{
 		"all fail": func(float64) error { return errBroken },
+		"a fifth fail": func(draw float64) error {
+			if draw < 0.2 {
+				return errBroken
+			}
+			return nil
+		},
 		"a heavy tail": func(draw float64) error {
 			if draw < 0.03 {
 				time.Sleep(300 * time.Millisecond)
@@ -189,6 +195,7 @@ func TestAFrozenProviderHoldsNoCallerAndStartsNoAbandonedWork(t *testing.T) {
 		w.providers[0].Freeze()
 		before := w.calls()
 		together(500, func(int) { is(w, users.Rename(w.ctx, 1, ""), context.DeadlineExceeded) })
+		synctest.Wait() // the cancellations are on their way
 		w.each((*rpctest.Provider).Heal)
 		must(users.Get(w.ctx, 1))
 		equal(w, "runs after the thaw", w.calls()-before, 1)
@@ -248,5 +255,30 @@ func TestASlowOrBurstyProviderIsNotTakenForOverloaded(t *testing.T) {
 			w.slowAll(phase.takes * time.Millisecond)
 			equal(w, fmt.Sprint("failed in ", phase), w.load(phase.rate, time.Second, rename).failed, 0)
 		}
+	})
+}
+
+func TestAQueueThatMeetsItsDeadlinesIsNotRefused(t *testing.T) {
+	inWorld(t, func(w *world) {
+		workers := make(chan struct{}, 4)
+		w.impl.Rename = func(_ context.Context, takes int64, _ string) error {
+			workers <- struct{}{}
+			time.Sleep(time.Duration(takes))
+			<-workers
+			return nil
+		}
+		users := w.users(1, "*", "")
+		burst := func(callers, each int, takes time.Duration) {
+			together(callers, func(int) {
+				for range each {
+					is(w, users.Rename(w.ctx, int64(takes), ""), nil)
+				}
+			})
+		}
+		burst(128, 10, 20*time.Millisecond) // 640 ms of queue
+
+		w.load(100, 3*time.Second, func() error { return users.Rename(w.ctx, int64(100*time.Millisecond), "") })
+		w.load(100, 2*time.Second, func() error { return users.Rename(w.ctx, int64(10*time.Microsecond), "") })
+		burst(200, 1, 10*time.Microsecond) // the overload's limit is gone
 	})
 }

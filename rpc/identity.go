@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net"
 
 	"github.com/seawall/seawall/internal/certname"
 	"github.com/seawall/seawall/internal/wire"
@@ -13,23 +14,27 @@ const maxCallerName = 256
 
 // Caller is the consumer that made a call. Its Name is proven only if Verified is true; otherwise
 // it is whatever the consumer declared.
-type Caller = wire.Peer
+type Caller struct {
+	Name     string
+	Verified bool
+	Addr     net.Addr
+}
 
 // CallerOf returns who called the handler that ctx belongs to, or the zero Caller.
 func CallerOf(ctx context.Context) Caller {
 	if r := wire.RequestFrom(ctx); r != nil {
-		return r.Peer()
+		return Caller(r.Peer())
 	}
 	return Caller{}
 }
 
-func identify(hello []byte, state *tls.ConnectionState) (Caller, error) {
+func identify(hello []byte, state *tls.ConnectionState) (wire.Peer, error) {
 	if name, ok := certname.Verified(state); ok {
-		return Caller{Name: name, Verified: name != ""}, nil
+		return wire.Peer{Name: name, Verified: name != ""}, nil
 	}
 	declared, err := unmarshal[consumerHello](hello)
 	if err != nil {
-		return Caller{}, fmt.Errorf("the consumer's hello does not decode: %w", err)
+		return wire.Peer{}, fmt.Errorf("the consumer's hello does not decode: %w", err)
 	}
-	return Caller{Name: declared.Name[:min(len(declared.Name), maxCallerName)]}, nil
+	return wire.Peer{Name: declared.Name[:min(len(declared.Name), maxCallerName)]}, nil
 }

@@ -78,7 +78,7 @@ func (m *method) callByReflection(ctx context.Context, f *serveFrame, fn reflect
 	}
 	if m.form&invoker.FromProvider != 0 {
 		err := m.result.send(out[0], stream, f.handler.pool)
-		if errors.Is(err, errPeerDone) {
+		if errors.Is(err, wire.ErrEnd) {
 			return wire.Interrupted(ctx)
 		}
 		return err

@@ -3,6 +3,9 @@ package rpc
 import (
 	"context"
 	"reflect"
+
+	"github.com/seawall/seawall/invoker"
+	"github.com/seawall/seawall/status"
 )
 
 // Interceptor wraps a call. It calls next to go on, perhaps with another context, and must not do
@@ -42,4 +45,21 @@ func intercept(ctx context.Context, chain []Interceptor, call Call, last func(co
 		return chain[0](ctx, call, last)
 	}
 	return chain[0](ctx, call, func(ctx context.Context) error { return intercept(ctx, chain[1:], call, last) })
+}
+
+// aroundAttempt recovers, since a hedge or a shared execution has no caller's goroutine to panic on.
+func (c *Client) aroundAttempt(ctx context.Context, a *invoker.Attempt) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			logPanic(c.config.Logger, "an attempt interceptor", a.Method(), cause)
+			err = status.Errorf(status.Internal, "an attempt interceptor panicked: %v", cause)
+		}
+	}()
+	return intercept(ctx, c.config.AttemptInterceptors, Call{Method: a.Method(), Addr: a.Addr()}, func(inner context.Context) error {
+		metadata, fault := c.metadata(inner, outgoingOf(inner).metadata)
+		if fault != nil {
+			return fault
+		}
+		return a.Send(ctx, metadata) // the call's context, which a stream outlives the interceptor with
+	})
 }

@@ -21,8 +21,8 @@ func (c *Client) currentOverrides() invoker.Overrides {
 	o.mu.Lock()
 	current := invoker.Overrides{Global: o.global, App: o.app, Pending: o.unread > 0}
 	o.mu.Unlock()
-	if current.App == nil && c.config.Guard != nil {
-		current.App = c.config.Guard.Rules()
+	if c.config.Guard != nil {
+		current.Local = c.config.Guard.Rules()
 	}
 	return current
 }

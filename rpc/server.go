@@ -29,7 +29,7 @@ const (
 
 // ServerConfig configures a provider. Every zero value works.
 type ServerConfig struct {
-	// Name is this application. The default is the program's file name.
+	// Name is this application. The default is the Guard's App, or else the program's file name.
 	Name string
 	// Addr is where to listen. The default is a free port on loopback.
 	Addr string
@@ -72,6 +72,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	started  bool
+	ready    chan struct{}
 	stopped  chan struct{} // closed when Serve has returned
 	services []string
 	offers   []offer // in the order of host.Methods
@@ -82,6 +83,9 @@ func NewServer(config ServerConfig) (*Server, error) {
 	if config.MaxMessage < 0 || config.MaxMessage > largestMessage || config.MaxMemory < 0 || config.DrainTimeout < 0 || config.Weight < 0 {
 		return nil, errors.New("rpc.ServerConfig: MaxMessage, MaxMemory, DrainTimeout and Weight may not be negative, nor MaxMessage above 1 GiB")
 	}
+	if config.Guard != nil {
+		config.Name = cmp.Or(config.Name, config.Guard.App())
+	}
 	config.Name = cmp.Or(config.Name, filepath.Base(os.Args[0]))
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	tags := make(map[string]string, len(config.Tags))
@@ -89,7 +93,7 @@ func NewServer(config ServerConfig) (*Server, error) {
 		tags[strings.ToLower(key)] = value
 	}
 	config.Tags = tags
-	s := &Server{config: config, listener: config.Listener, stopped: make(chan struct{})}
+	s := &Server{config: config, listener: config.Listener, ready: make(chan struct{}), stopped: make(chan struct{})}
 	if s.listener == nil {
 		var err error
 		if s.listener, err = net.Listen("tcp", cmp.Or(config.Addr, "127.0.0.1:0")); err != nil {
@@ -106,6 +110,9 @@ func NewServer(config ServerConfig) (*Server, error) {
 
 // Addr returns the listening address.
 func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
+// Ready is closed once Serve is serving and the registry lists the server. It never is if Serve fails.
+func (s *Server) Ready() <-chan struct{} { return s.ready }
 
 // Serve announces the server and serves until ctx ends. It then withdraws from the registry, says
 // goodbye to consumers, waits up to DrainTimeout for calls in progress, and returns nil. It also
@@ -125,6 +132,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	tasks.Go(func() { serveErr = s.host.Serve(s.listener); stop() })
 	withdraw, err := s.announce(ctx)
 	if err == nil {
+		close(s.ready)
 		<-ctx.Done()
 		tasks.Go(withdraw)
 	} else if ctx.Err() != nil {

@@ -3,7 +3,6 @@ package rpc
 import (
 	"context"
 	"errors"
-	"io"
 	"reflect"
 
 	"github.com/seawall/seawall/internal/wire"
@@ -12,10 +11,8 @@ import (
 
 // Both sides move a stream's items with these methods.
 
-var errPeerDone = errors.New("the other side has left the stream")
-
 // send ranges over an iter.Seq2[T, error] and sends its items. It returns the iterator's error, its
-// own, or errPeerDone.
+// own, or wire.ErrEnd if the other side has left.
 func (v *value) send(seq reflect.Value, stream *wire.Stream, pool *wire.Pool) (err error) {
 	if seq.IsNil() {
 		return nil
@@ -39,10 +36,7 @@ func (v *value) sendOne(item reflect.Value, stream *wire.Stream, pool *wire.Pool
 		return status.Errorf(status.Internal, "an item cannot be sent: %w", err)
 	}
 	defer buf.Release()
-	if err = stream.Send(buf.B); errors.Is(err, io.EOF) {
-		return errPeerDone
-	}
-	return err
+	return stream.Send(buf.B)
 }
 
 // receive calls a func(T, error) bool with each item. It returns whether yield still wants more,
@@ -53,7 +47,7 @@ func (v *value) receive(ctx context.Context, stream *wire.Stream, yield reflect.
 	for {
 		data, err := stream.Recv()
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, wire.ErrEnd):
 			return true, nil
 		case ctx.Err() != nil:
 			return true, wire.Interrupted(ctx)

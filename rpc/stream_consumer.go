@@ -3,9 +3,7 @@ package rpc
 import (
 	"context"
 	"errors"
-	"io"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -38,7 +36,7 @@ func (k *caller) useStream(ctx context.Context, f *callFrame, stream *wire.Clien
 	}
 	defer stream.Abort(wire.Faultf(wire.Canceled, status.Canceled, "the consumer left the stream"))
 	if k.form&invoker.FromProvider == 0 {
-		if _, err := stream.Recv(); !errors.Is(err, io.EOF) {
+		if _, err := stream.Recv(); !errors.Is(err, wire.ErrEnd) {
 			return endedBy(err)
 		}
 		if err := f.Decode(stream.Reply()); err != nil {
@@ -70,12 +68,12 @@ func (k *caller) pump(items reflect.Value, stream *wire.ClientStream) (wait func
 		err := errors.New("it ended its goroutine")
 		defer func() {
 			if cause := recover(); cause != nil {
-				k.client.config.Logger.Error("seawall: an input stream panicked", "method", k.full, "panic", cause, "stack", string(debug.Stack()))
+				logPanic(k.client.config.Logger, "an input stream", k.full, cause)
 				err = status.Errorf(status.Internal, "it panicked: %v", cause)
 			}
 			if err == nil {
 				stream.CloseSend()
-			} else if !errors.Is(err, errPeerDone) {
+			} else if !errors.Is(err, wire.ErrEnd) {
 				stream.Abort(wire.Faultf(wire.Canceled, status.CodeOf(err), "the input stream: %w", err))
 			}
 		}()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"sync/atomic"
 	"testing"
@@ -105,7 +106,7 @@ func TestAStalledReaderHoldsTheProviderBackAndLeavingCancelsIt(t *testing.T) {
 		for line := range users.Chat(w.ctx, nil) {
 			if read += int64(len(line)); read > 5<<20 {
 				time.Sleep(time.Minute)
-				between(w, "bytes ahead of the reader", sent.Load()-read, 0, 2<<20)
+				between(w, "bytes ahead of the reader", sent.Load()-read, 0, 17<<20)
 				must(users.Get(w.ctx, 1))
 				is(w, errOf(collect(users.Chat(w.ctx, nil))), status.ErrLimited)
 				break
@@ -126,8 +127,11 @@ func TestABrokenInputIsNeverTakenForAWholeOne(t *testing.T) {
 		}
 		w.server.MaxMessage = 1 << 10
 		users := w.users(1, "*", "")
-		is(w, errOf(users.Store(w.ctx, "", itemsThen(errBroken, []byte{1}))), errBroken)
-		is(w, <-seen, context.Canceled)
+		for _, broken := range []error{errBroken, io.EOF} {
+			is(w, errOf(users.Store(w.ctx, "", itemsThen(broken, []byte{1}))), broken)
+			is(w, <-seen, context.Canceled)
+			is(w, errOf(collect(users.Chat(w.ctx, itemsThen(broken, "a")))), broken)
+		}
 		says(w, errOf(users.Store(w.ctx, "", func(func([]byte, error) bool) { panic("boom") })), "panicked: boom")
 		is(w, <-seen, context.Canceled)
 		says(w, errOf(users.Store(w.ctx, "", items(make([]byte, 2<<10)))), "too large")
@@ -173,5 +177,24 @@ func TestDrainingGivesStreamsABoundedTime(t *testing.T) {
 		synctest.Wait()
 		equal(w, "drain", timed(w.providers[0].Stop), 3*time.Second)
 		time.Sleep(time.Second)
+	})
+}
+
+func TestIdleStreamsLeaveRoomForCalls(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.server.MaxMemory = 8 << 20
+		users := w.users(1, "*", "")
+		together(9, func(i int) {
+			if i == 0 {
+				time.Sleep(time.Second)
+				must(users.Echo(w.ctx, make([]byte, 1<<20)))
+				return
+			}
+			must(users.Store(w.ctx, "", func(yield func([]byte, error) bool) {
+				for n := 0; n < 100 && yield(make([]byte, 16<<10), nil); n++ {
+				}
+				time.Sleep(time.Minute)
+			}))
+		})
 	})
 }

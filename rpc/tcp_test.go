@@ -29,6 +29,11 @@ func serveTCP(t *testing.T, config rpc.ServerConfig, impl *shop.Tagged, opts ...
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error, 1)
 	go func() { served <- srv.Serve(ctx) }()
+	select {
+	case <-srv.Ready():
+	case err := <-served:
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { is(t, srv.Close(), nil) })
 	return srv, func() { stop(); is(t, <-served, nil) }
 }

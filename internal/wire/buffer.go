@@ -8,19 +8,36 @@ import (
 
 const (
 	smallestClass = 8  // 256 B
+	shelvedClass  = 15 // 32 KiB
 	largestClass  = 25 // 32 MiB; larger buffers are left to the collector
 )
 
 // Pool recycles buffers by size, in powers of two. The zero value works.
 type Pool struct {
-	classes [largestClass + 1]sync.Pool
+	small [shelvedClass]sync.Pool
+	large [largestClass + 1]shelf
 }
 
-// Buffer is bytes with one owner, who releases them.
+// Buffer is bytes that each holder releases once. While it has several, nobody changes them.
 type Buffer struct {
-	B    []byte
-	pool *Pool
+	B      []byte
+	pool   *Pool
+	whole  *Buffer      // what B is a part of, if it is a view
+	others atomic.Int32 // holders besides the first
 }
+
+// A body of this size is worth sharing rather than copying.
+const worthSharing = 16 << 10
+
+// retain adds a holder.
+func (b *Buffer) retain() *Buffer {
+	if b.pool != nil {
+		b.others.Add(1)
+	}
+	return b
+}
+
+func (b *Buffer) shared() bool { return b != nil && b.others.Load() > 0 }
 
 func classFor(size int) int { return max(smallestClass, bits.Len(uint(max(size, 1)-1))) }
 
@@ -30,7 +47,13 @@ func (p *Pool) Get(size int) *Buffer {
 	if class > largestClass {
 		return &Buffer{B: make([]byte, 0, size)}
 	}
-	if b, ok := p.classes[class].Get().(*Buffer); ok {
+	var b *Buffer
+	if class >= shelvedClass {
+		b = p.large[class].get()
+	} else {
+		b, _ = p.small[class].Get().(*Buffer)
+	}
+	if b != nil {
 		return b
 	}
 	return &Buffer{B: make([]byte, 0, 1<<class), pool: p}
@@ -66,12 +89,22 @@ func (b *Buffer) Bytes() []byte {
 
 // Release recycles the buffer, unless it is nil or came from no pool.
 func (b *Buffer) Release() {
-	if b == nil || b.pool == nil {
+	if b == nil {
 		return
 	}
-	if class := bits.Len(uint(cap(b.B))) - 1; class >= smallestClass && class <= largestClass {
-		b.B = b.B[:0]
-		b.pool.classes[class].Put(b)
+	if b.whole.Release(); b.pool == nil || b.shared() && b.others.Add(-1) >= 0 {
+		return
+	}
+	b.B = b.B[:0]
+	if b.others.Load() != 0 { // two holders released at once, and this was the later
+		b.others.Store(0)
+	}
+	switch class := bits.Len(uint(cap(b.B))) - 1; {
+	case class < smallestClass || class > largestClass:
+	case class >= shelvedClass:
+		b.pool.large[class].put(b)
+	default:
+		b.pool.small[class].Put(b)
 	}
 }
 

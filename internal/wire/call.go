@@ -10,8 +10,12 @@ import (
 	"github.com/seawall/seawall/status"
 )
 
-// This much may wait in the outbox for calls that have already ended.
-const maxDeadBacklog = 16 << 20
+const (
+	// This much may wait in the outbox for calls that have already ended.
+	maxDeadBacklog = 16 << 20
+	// Lone calls that start this close together are worth reading for themselves.
+	briskGap = time.Millisecond
+)
 
 // Attempt is one sending of a call.
 type Attempt struct {
@@ -50,7 +54,7 @@ func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
 	if k.timeout = a.Timeout; a.Deadline <= a.Timeout {
 		k.timeout = clock.Never // the context ends first
 	}
-	leading := c.lead(a.Now)
+	leading := c.lead()
 	id, t, fault := c.start(k, a, min(a.Timeout, a.Deadline))
 	if fault != nil {
 		if leading {
@@ -58,8 +62,8 @@ func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
 		}
 		return nil, fault
 	}
-	if leading || c.lead(a.Now) {
-		c.readFor(k)
+	if leading || c.lead() {
+		c.readFor(ctx, k, id)
 	}
 	if done := ctx.Done(); done == nil {
 		<-k.done
@@ -92,7 +96,7 @@ func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, 
 	c.lastID++
 	id := c.lastID
 	c.pending[id] = k
-	c.brisk = others == 0 && a.Now.Sub(c.lastSent) < batonGrace && c.sock.raw != nil
+	c.brisk = others == 0 && a.Now.Sub(c.lastSent) < briskGap && c.sock.raw != nil
 	c.lastSent = a.Now
 	if k.timeout < c.sweepAt {
 		c.sweepIn(k.timeout, a.Now)
@@ -108,7 +112,7 @@ func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, 
 	head = binary.AppendUvarint(head, uint64(a.Method))
 	head = binary.AppendUvarint(head, micros)
 	head = appendText(head, string(a.Metadata))
-	return id, c.out.send(frameCall, id, head, a.Args, others == 0), nil
+	return id, c.out.send(frameCall, id, head, a.Args, company(others)), nil
 }
 
 // refine tells a call that a broken connection never carried from one that it cut off.
@@ -130,8 +134,9 @@ func (c *Conn) abandon(id uint64, fault *Fault) {
 		reason[0] = 1
 	}
 	c.out.withdraw(id)
-	c.out.send(frameCancel, id, reason[:], nil, false)
+	c.out.send(frameCancel, id, reason[:], nil, unhurried)
 	k.finish(nil, fault)
+	c.interrupt(id)
 	c.reap()
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +17,9 @@ import (
 type Conn struct {
 	link
 	liveness liveness
-	retired  atomic.Bool // takes no new calls
+	retired  atomic.Bool   // takes no new calls
+	leader   atomic.Uint64 // the call whose caller is reading, or zero
+	windows  atomic.Int64  // what its streams' windows have grown by
 	done     chan struct{}
 	calls    sync.Pool
 	runRead  func()
@@ -32,8 +33,6 @@ type Conn struct {
 	brisk    bool // calls come one at a time, in quick succession
 	err      error
 	onClose  func()
-
-	readUntil clock.Time // the socket's read deadline; the baton guards it
 }
 
 var errRetired = errors.New("the provider is draining")
@@ -141,30 +140,15 @@ func (c *Conn) fail(err error) {
 
 // read is the reading goroutine. It holds the baton, and leaves it to the next caller when calls are brisk.
 func (c *Conn) read() {
+	if _, err := c.dispatch(); err != nil { // what came with the hello
+		c.fail(err)
+		return
+	}
 	for {
-		finished, err := c.dispatch()
-		if err == nil && finished > 0 && c.leaveBaton(true) {
-			return
-		}
-		if err == nil {
-			err = c.receive()
-		}
-		if errors.Is(err, os.ErrDeadlineExceeded) { // left behind by a caller that read
-			c.readUntil, err = 0, c.sock.SetReadDeadline(time.Time{})
-		}
-		if err != nil {
-			c.fail(err)
+		if finished, ok := c.readOnce(); !ok || finished > 0 && c.leaveBaton(true) {
 			return
 		}
 	}
-}
-
-func (c *Conn) receive() error {
-	err := c.in.fill()
-	if err == nil {
-		c.liveness.hear()
-	}
-	return err
 }
 
 // leaveBaton lays the baton down if no call is waiting for a reply. It does so under mu, so a call
@@ -175,7 +159,7 @@ func (c *Conn) leaveBaton(onlyIfBrisk bool) bool {
 	if len(c.pending) > 0 || c.err != nil || onlyIfBrisk && !c.brisk {
 		return false
 	}
-	c.baton.drop()
+	c.baton.drop(consumerGrace)
 	return true
 }
 

@@ -72,7 +72,7 @@ func (h *Host) Serve(listener net.Listener) error {
 	}
 	for failures := 0; ; {
 		nc, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
+		if errors.Is(err, net.ErrClosed) || err != nil && h.stopping() {
 			return nil
 		}
 		if err != nil { // out of descriptors, most likely: the connections that exist must go on
@@ -84,6 +84,12 @@ func (h *Host) Serve(listener net.Listener) error {
 		failures = 0
 		h.adopt(nc)
 	}
+}
+
+func (h *Host) stopping() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.closed || h.draining
 }
 
 func (h *Host) adopt(nc net.Conn) {
@@ -106,7 +112,7 @@ func (h *Host) start() (err error) {
 	}
 	h.sessions = map[*session]struct{}{}
 	// The pool has no size of its own: ants' limit is not exact, so the memory budget bounds the calls.
-	if h.workers, err = ants.NewPool(0, ants.WithExpiryDuration(10*time.Second)); err != nil {
+	if h.workers, err = ants.NewPool(0); err != nil {
 		return fmt.Errorf("starting the handlers' pool: %w", err)
 	}
 	return nil

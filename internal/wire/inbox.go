@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"io"
+	"slices"
 )
 
 const (
@@ -42,13 +43,17 @@ func (in *inbox) fill() error {
 	if in.cramped {
 		want = max(want, min(4*size, largestRead))
 	}
+	rewind := len(rest) == 0 || size-in.start < max(in.need, size/2)
+	if want <= size && (len(rest) > 0 || size <= 16*want) {
+		want = size
+	}
 	switch {
-	case want > size || len(rest) == 0 && size > 16*want:
+	case want != size || rewind && in.buf.shared():
 		next := in.pool.Get(want)
 		next.B = append(next.B, rest...)
 		in.buf.Release()
 		in.buf, in.start = next, 0
-	case len(rest) == 0 || size-in.start < max(in.need, size/2):
+	case rewind:
 		in.buf.B, in.start = append(in.buf.B[:0], rest...), 0
 	}
 	b := in.buf.B
@@ -108,10 +113,21 @@ func (in *inbox) chunk(f frame) error {
 	return nil
 }
 
+// share returns a view of a payload, or nil if it is too small to be worth pinning the whole buffer.
+func (in *inbox) share(payload []byte) *Buffer {
+	if len(payload) < max(worthSharing, cap(in.buf.B)/4) {
+		return nil
+	}
+	return &Buffer{B: slices.Clip(payload), whole: in.buf.retain()}
+}
+
 // body returns the body of the message that ends with this frame: its chunks, or else tail.
 func (in *inbox) body(id uint64, tail []byte) (*Buffer, *Fault, error) {
 	p := in.large
 	if p.size == 0 || p.id != id {
+		if view := in.share(tail); view != nil {
+			return view, nil, nil
+		}
 		return in.pool.clone(tail), nil, nil
 	}
 	if p.got != p.size || len(tail) > 0 {

@@ -1,51 +1,67 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"os"
 	"time"
-
-	"github.com/seawall/seawall/internal/clock"
 )
 
 // A caller that finds the baton lying leads: it reads its own reply, and no goroutine is woken.
 
 // lead takes the baton if it lies, and reports whether the caller now holds it. It first reads what
 // came meanwhile, so that no call is sent after a goodbye or a close that had already arrived.
-func (c *Conn) lead(now clock.Time) bool {
+func (c *Conn) lead() bool {
 	if !c.baton.take() {
 		return false
 	}
-	if c.readUntil.Sub(now) < batonGrace {
-		c.readUntil = now.Add(2 * batonGrace)
-		_ = c.sock.SetReadDeadline(time.Now().Add(2 * batonGrace)) // a closed socket fails the read
+	if !c.sock.readable() {
+		return true
 	}
-	return !c.sock.readable() || c.readOnce()
+	// TLS waits for a whole record, and nothing else can interrupt a call that has not started.
+	_ = c.sock.SetReadDeadline(time.Now().Add(time.Millisecond)) // a closed socket fails the read
+	defer func() { _ = c.sock.SetReadDeadline(time.Time{}) }()
+	_, ok := c.readOnce()
+	return ok
 }
 
-// readFor reads until the call ends, then passes the baton on. The read deadline stops it within two
-// graces, so a caller is never long deaf to its context.
-func (c *Conn) readFor(call *call) {
-	for len(call.done) == 0 {
-		if !c.readOnce() {
+// readFor reads until the call ends, then passes the baton on. If the call times out or is
+// cancelled, abandon interrupts the read.
+func (c *Conn) readFor(ctx context.Context, k *call, id uint64) {
+	if ctx.Done() != nil {
+		defer context.AfterFunc(ctx, func() { c.abandon(id, Interrupted(ctx)) })()
+	}
+	c.leader.Store(id)
+	for ok := true; len(k.done) == 0; {
+		if _, ok = c.readOnce(); !ok {
 			return
 		}
 	}
+	c.leader.Store(0)
 	if !c.leaveBaton(false) {
 		go c.runRead()
 	}
 }
 
-// readOnce reports whether the caller still holds the baton.
-func (c *Conn) readOnce() bool {
-	err := c.receive()
-	if err == nil {
-		_, err = c.dispatch()
+// interrupt wakes the caller that is reading for this call, which has just been finished. If that
+// caller has moved on, the next reader is woken instead, to no harm.
+func (c *Conn) interrupt(id uint64) {
+	if c.leader.Load() == id {
+		_ = c.sock.SetReadDeadline(time.Unix(1, 0)) // closing the socket wakes it too
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		go c.runRead()
-	} else if err != nil {
+}
+
+// readOnce returns how many calls one read finished, and whether the connection still works.
+func (c *Conn) readOnce() (finished int, ok bool) {
+	err := c.in.fill()
+	if err == nil {
+		c.liveness.hear()
+		finished, err = c.dispatch()
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = c.sock.SetReadDeadline(time.Time{})
+	}
+	if err != nil {
 		c.fail(err)
 	}
-	return err == nil
+	return finished, err == nil
 }

@@ -75,7 +75,7 @@ func (c *Conn) beat() {
 	c.mu.Unlock()
 	switch missed {
 	case 1:
-		c.out.send(framePing, 0, nil, nil, true)
+		c.out.send(framePing, 0, nil, nil, alone)
 	case deadBeats + 1:
 		c.fail(fmt.Errorf("a ping went unanswered for %v", deadBeats*busyBeat))
 	}

@@ -3,16 +3,21 @@ package wire
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/seawall/seawall/internal/clock"
 )
 
+// The windows of a connection's streams may grow by this much in all.
+const windowBudget = 64 << 20
+
 // ClientStream is the consumer's end of a stream.
 type ClientStream struct {
 	*Stream
-	conn *Conn
-	stop func() bool
+	conn  *Conn
+	stop  func() bool
+	grown atomic.Int64
 }
 
 // Open starts a streaming call, and returns when the provider has accepted it. With awaitItem it
@@ -29,7 +34,8 @@ func (c *Conn) Open(ctx context.Context, a *Attempt, awaitItem bool) (*ClientStr
 	}
 	s.id = id
 	stop := context.AfterFunc(ctx, func() { c.abandon(id, Interrupted(ctx)) })
-	cs := &ClientStream{s, c, stop}
+	cs := &ClientStream{Stream: s, conn: c, stop: stop}
+	s.reserve = cs.reserve
 	if fault := s.awaitOpen(a.Timeout.Sub(a.Now), awaitItem); fault != nil {
 		stop()
 		c.abandon(id, fault)
@@ -49,10 +55,10 @@ func (s *Stream) awaitOpen(timeout time.Duration, awaitItem bool) *Fault {
 	defer timer.Stop()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for !late && !s.ended && s.queued == nil && (awaitItem || !s.opened) {
+	for !late && !s.ended && len(s.queued) == 0 && (awaitItem || !s.opened) {
 		s.changed.Wait()
 	}
-	if fault, ok := errors.AsType[*Fault](s.inErr); ok && s.queued == nil {
+	if fault, ok := errors.AsType[*Fault](s.inErr); ok && len(s.queued) == 0 {
 		return fault
 	}
 	if !s.opened && !s.ended {
@@ -61,18 +67,31 @@ func (s *Stream) awaitOpen(timeout time.Duration, awaitItem bool) *Fault {
 	return nil
 }
 
-// CloseSend tells the provider that every item has been sent.
-func (s *ClientStream) CloseSend() { s.link.out.send(frameEnd, s.id, nil, nil, false) }
+func (s *ClientStream) reserve(bytes int, optional bool) bool {
+	if !optional {
+		return true
+	}
+	if s.conn.windows.Load()+int64(bytes) > windowBudget {
+		return false
+	}
+	s.conn.windows.Add(int64(bytes))
+	s.grown.Add(int64(bytes))
+	return true
+}
 
-// Reply returns the call's result, once Recv has returned io.EOF.
+// CloseSend tells the provider that every item has been sent.
+func (s *ClientStream) CloseSend() { s.link.out.send(frameEnd, s.id, nil, nil, unhurried) }
+
+// Reply returns the call's result, once Recv has returned ErrEnd.
 func (s *ClientStream) Reply() []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.reply.Bytes()
 }
 
-// Abort cancels the call, unless it has ended. Recv then returns the fault.
+// Abort cancels the call, unless it has ended. Recv then returns the fault. It must follow the last Recv.
 func (s *ClientStream) Abort(fault *Fault) {
 	s.stop()
 	s.conn.abandon(s.id, fault)
+	s.conn.windows.Add(-s.grown.Swap(0))
 }

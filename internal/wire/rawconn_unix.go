@@ -3,11 +3,17 @@
 package wire
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
 	"syscall"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
 )
+
+const plainEvery = 2 * time.Millisecond
 
 // rawConn reads and writes a non-blocking descriptor. One goroutine reads and one writes at a time;
 // the callbacks are built once and take their arguments through fields, so no call allocates.
@@ -17,6 +23,7 @@ type rawConn struct {
 	out  transfer
 
 	wait          bool
+	lastPlain     clock.Time
 	early         [1]byte // read by readable, and owed to the next read
 	hasEarly      bool
 	onRead, onOut func(fd uintptr) bool
@@ -39,11 +46,18 @@ func newRawConn(conn net.Conn) *rawConn {
 	}
 	r := &rawConn{conn: sys}
 	r.onRead = func(fd uintptr) bool {
-		r.in.run(sysRead, fd)
+		// The runtime's monitor sleeps while the process is idle, and only a plain system call wakes
+		// it. Without it a busy handler would not be preempted.
+		if now := clock.Now(); now.Sub(r.lastPlain) >= plainEvery {
+			r.lastPlain = now
+			r.in.run(plainRead, fd)
+		} else {
+			r.in.run(quietRead, fd)
+		}
 		return !r.wait || r.in.errno != syscall.EAGAIN
 	}
 	r.onOut = func(fd uintptr) bool {
-		r.out.run(sysWrite, fd)
+		r.out.run(quietWrite, fd)
 		return true
 	}
 	return r
@@ -53,6 +67,13 @@ func (t *transfer) run(call func(uintptr, []byte) (int, syscall.Errno), fd uintp
 	for t.errno = syscall.EINTR; t.errno == syscall.EINTR; {
 		t.n, t.errno = call(fd, t.p)
 	}
+}
+
+func plainRead(fd uintptr, p []byte) (int, syscall.Errno) { return withErrno(syscall.Read(int(fd), p)) }
+
+func withErrno(n int, err error) (int, syscall.Errno) {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return n, errno
 }
 
 func (r *rawConn) receive(p []byte, wait bool) (int, error) {

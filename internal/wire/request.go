@@ -133,8 +133,11 @@ func (r *Request) unlockAndCancel() {
 	}
 }
 
-// reserve charges more memory to the call.
-func (r *Request) reserve(bytes int) bool {
+// reserve charges more memory to the call. What it can do without may take only half of the budget.
+func (r *Request) reserve(bytes int, optional bool) bool {
+	if h := r.session.host; optional && (r.session.memory.Load() > h.MaxMemory/4 || h.memory.Load() > h.MaxMemory/2) {
+		return false
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.finished || !r.session.reserve(bytes) {

@@ -80,7 +80,7 @@ func (s *session) read() {
 		}
 		if err == nil {
 			if lone := s.schedule(); lone != nil {
-				s.baton.drop()
+				s.baton.drop(providerGrace)
 				s.run(lone, true)
 				if !s.baton.take() {
 					return
@@ -89,7 +89,7 @@ func (s *session) read() {
 			s.out.awaitRoom()
 		}
 		if err == nil {
-			err = s.in.fill()
+			err = s.receive()
 		}
 		if err != nil {
 			s.close(err)
@@ -108,9 +108,21 @@ func (s *session) readBacklog() bool {
 	if !s.in.cramped || cap(s.in.buf.B) >= largestRead || s.arrived.head == nil {
 		return false
 	}
-	_ = s.sock.SetReadDeadline(time.Now().Add(batonGrace)) // a closed socket fails the next read too
+	return s.fillWithin(providerGrace) == nil
+}
+
+// receive waits for more. A consumer may be idle for ever, but not while it has memory set aside.
+func (s *session) receive() error {
+	if s.reserved > 0 {
+		return s.fillWithin(stall)
+	}
+	return s.in.fill()
+}
+
+func (s *session) fillWithin(d time.Duration) error {
+	_ = s.sock.SetReadDeadline(time.Now().Add(d)) // a closed socket fails the read
 	defer func() { _ = s.sock.SetReadDeadline(time.Time{}) }()
-	return s.in.fill() == nil
+	return s.in.fill()
 }
 
 func (s *session) parse() (err error) {
@@ -135,7 +147,7 @@ func (s *session) parse() (err error) {
 			err = s.in.chunk(f)
 			fallthrough // on a slow link the consumer's ping is stuck behind its chunks
 		case framePing:
-			s.out.send(framePong, 0, nil, nil, false)
+			s.out.send(framePong, 0, nil, nil, unhurried)
 		case frameData, frameCredit, frameEnd:
 			if r := s.lookUp(f.id); r != nil && r.stream != nil {
 				err = r.stream.feed(f)
@@ -185,7 +197,7 @@ func (s *session) accept(f frame, now clock.Time) error {
 	}
 	if fault != nil {
 		body.Release()
-		s.out.send(frameFault, f.id, fault.encode(), nil, false)
+		s.out.send(frameFault, f.id, fault.encode(), nil, unhurried)
 		return nil
 	}
 	s.arrived.push(r)
@@ -267,7 +279,7 @@ func (s *session) sayGoodbye() {
 	greeted := s.greeted
 	s.mu.Unlock()
 	if greeted {
-		s.out.send(frameGoodbye, 0, nil, nil, true)
+		s.out.send(frameGoodbye, 0, nil, nil, alone)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// A peer that takes no byte for this long is cut off.
-const writeStall = 10 * time.Second
+// A peer that moves no byte for this long, in the middle of something, is cut off.
+const stall = 10 * time.Second
 
 // socket is a net.Conn that can also be read and written without waiting, where the system allows.
 // TLS runs above it.
@@ -77,14 +77,14 @@ func (s *socket) writeAll(p []byte) (written int, err error) {
 	}
 	defer func() { _ = s.SetWriteDeadline(time.Time{}) }()
 	for {
-		_ = s.SetWriteDeadline(time.Now().Add(writeStall)) // Write reports a closed connection
+		_ = s.SetWriteDeadline(time.Now().Add(stall)) // Write reports a closed connection
 		n, err := s.Conn.Write(p[written:])
 		written += n
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}
 		if n == 0 {
-			return written, fmt.Errorf("the peer read nothing for %v", writeStall)
+			return written, fmt.Errorf("the peer read nothing for %v", stall)
 		}
 	}
 }

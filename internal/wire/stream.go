@@ -2,18 +2,25 @@ package wire
 
 import (
 	"encoding/binary"
-	"io"
+	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/seawall/seawall/status"
 )
 
 const (
-	// The window starts small, and doubles while the receiver keeps up.
+	// The window starts small, and doubles while the receiver runs dry.
 	firstWindow   = 64 << 10
-	largestWindow = 1 << 20
+	largestWindow = 16 << 20
 	itemHeader    = 4
+	// Streams wait while the outbox holds this much, so that calls have little to queue behind.
+	streamBacklog = 1 << 20
 )
+
+// ErrEnd is the clean end of a stream. It is not io.EOF, which a user's error may wrap.
+var ErrEnd = errors.New("the stream has ended")
 
 // Stream carries items both ways within one call. Each direction is a flow of length-prefixed
 // items, cut into data frames that the receiver's credit allows. One goroutine may send while
@@ -22,24 +29,28 @@ type Stream struct {
 	link     *link
 	id       uint64
 	provider bool
-	reserve  func(bytes int) bool // asks the provider's memory budget; nil on a consumer
+	reserve  func(bytes int, optional bool) bool // asks this side's memory budget
+
+	over atomic.Bool // ended, for the outbox to see
 
 	mu      sync.Mutex
 	changed sync.Cond
-	opened  bool    // the peer has granted credit
-	credit  int     // bytes that this side may send
-	owed    int     // bytes that the peer may send
-	queued  *Buffer // received, not yet taken
-	inErr   error   // io.EOF or a *Fault, once nothing more will come
-	ended   bool    // the call is over, so nothing more is sent
+	opened  bool      // the peer has granted credit
+	credit  int       // bytes that this side may send
+	owed    int       // bytes that the peer may send
+	queued  []*Buffer // received, not yet taken
+	peak    int       // the most credit that this side has had
+	inErr   error     // ErrEnd or a *Fault, once nothing more will come
+	ended   bool      // the call is over, so nothing more is sent
 	reply   *Buffer
 
 	// The receiver's own.
 	taken    *Buffer
 	offset   int // of the next item in taken
 	window   int
-	unpaid   int // bytes taken since the last grant
-	reserved int // for items larger than the window
+	unpaid   int  // bytes taken since the last grant
+	starved  bool // it has waited for bytes since the last grant
+	reserved int  // for items larger than the window
 }
 
 func newStream(l *link, id uint64) *Stream {
@@ -48,7 +59,7 @@ func newStream(l *link, id uint64) *Stream {
 	return s
 }
 
-// Send queues one item, waiting while the peer is a window behind. It returns io.EOF if the call has ended.
+// Send queues one item, waiting while the peer is a window behind. It returns ErrEnd if the call has ended.
 func (s *Stream) Send(item []byte) error {
 	if limit := s.link.config.MaxMessage; len(item) > limit {
 		return TooLarge(s.badKind(s.provider), len(item), limit)
@@ -56,20 +67,19 @@ func (s *Stream) Send(item []byte) error {
 	var prefix [itemHeader]byte
 	binary.BigEndian.PutUint32(prefix[:], uint32(len(item)))
 	for head := prefix[:]; len(head)+len(item) > 0; head = nil {
+		s.link.out.awaitBelow(streamBacklog, &s.over)
 		s.mu.Lock()
-		for s.credit <= len(head) && !s.ended {
+		// An item that is cut in two costs its receiver a copy, so a little credit is not worth using.
+		for s.credit < min(len(head)+len(item), max(s.peak/2, itemHeader+1)) && !s.ended {
 			s.changed.Wait()
 		}
 		n, ended := min(len(item), s.credit-len(head), chunkSize), s.ended
 		s.credit -= n + len(head)
 		s.mu.Unlock()
 		if ended {
-			return io.EOF
+			return ErrEnd
 		}
-		if s.provider {
-			s.link.out.awaitRoom()
-		}
-		s.link.out.send(frameData, s.id, head, item[:n], false)
+		s.link.out.send(frameData, s.id, head, item[:n], unhurried)
 		item = item[n:]
 	}
 	return nil
@@ -82,7 +92,7 @@ func (s *Stream) badKind(fromProvider bool) Kind {
 	return Returned // not BadRequest: the handler has started
 }
 
-// Recv returns the next item, which is valid until the next Recv. Its error is io.EOF at a clean
+// Recv returns the next item, which is valid until the next Recv. Its error is ErrEnd at a clean
 // end, and otherwise a *Fault.
 func (s *Stream) Recv() ([]byte, error) {
 	for {
@@ -107,8 +117,8 @@ func (s *Stream) admit(size int) *Fault {
 	if limit := s.link.config.MaxMessage; size > limit {
 		return TooLarge(s.badKind(!s.provider), size, limit)
 	}
-	if more := size - s.window - s.reserved; more > 0 && s.reserve != nil {
-		if !s.reserve(more) {
+	if more := size - s.window - s.reserved; more > 0 {
+		if !s.reserve(more, false) {
 			return Faultf(Returned, status.ResourceExhausted, "the provider has no room for an item of %d bytes", size)
 		}
 		s.reserved += more
@@ -123,14 +133,19 @@ func (s *Stream) refill(rest []byte) error {
 		s.taken, s.offset = nil, 0
 	}
 	s.mu.Lock()
-	for s.queued == nil && s.inErr == nil {
+	for len(s.queued) == 0 && s.inErr == nil {
+		s.starved = true
 		s.changed.Wait()
 	}
-	more, err := s.queued, s.inErr
-	s.queued = nil
+	var more *Buffer
+	err := s.inErr
+	if len(s.queued) > 0 {
+		more = s.queued[0]
+		s.queued = slices.Delete(s.queued, 0, 1)
+	}
 	s.mu.Unlock()
 	if more == nil {
-		if len(rest) > 0 && err == io.EOF { //nolint:errorlint // it is never wrapped
+		if len(rest) > 0 && errors.Is(err, ErrEnd) {
 			return Faultf(s.badKind(!s.provider), status.DataLoss, "the stream ended inside an item")
 		}
 		return err
@@ -140,10 +155,14 @@ func (s *Stream) refill(rest []byte) error {
 		s.taken = more
 		return nil
 	}
-	if s.offset > 0 {
-		s.taken.B, s.offset = append(s.taken.B[:0], rest...), 0
+	pool := s.link.config.Pool
+	if s.offset > 0 || s.taken.whole != nil {
+		joined := pool.Get(len(rest) + len(more.B))
+		joined.B = append(joined.B, rest...)
+		s.taken.Release()
+		s.taken, s.offset = joined, 0
 	}
-	s.taken = s.link.config.Pool.grow(s.taken, len(more.B))
+	s.taken = pool.grow(s.taken, len(more.B))
 	s.taken.B = append(s.taken.B, more.B...)
 	more.Release()
 	return nil
@@ -153,7 +172,7 @@ func (s *Stream) grant(taken int) {
 	if s.unpaid += taken; s.unpaid < s.window/4 {
 		return
 	}
-	if s.window < largestWindow && (s.reserve == nil || s.reserve(s.window)) {
+	if s.starved && s.window < largestWindow && s.reserve(s.window, true) {
 		s.unpaid += s.window
 		s.window *= 2
 	}
@@ -161,12 +180,12 @@ func (s *Stream) grant(taken int) {
 	s.owed += s.unpaid
 	s.mu.Unlock()
 	s.sendCredit(s.unpaid)
-	s.unpaid = 0
+	s.unpaid, s.starved = 0, false
 }
 
 func (s *Stream) sendCredit(n int) {
 	var head [binary.MaxVarintLen64]byte
-	s.link.out.send(frameCredit, s.id, binary.AppendUvarint(head[:0], uint64(n)), nil, true)
+	s.link.out.send(frameCredit, s.id, binary.AppendUvarint(head[:0], uint64(n)), nil, alone)
 }
 
 // feed takes a data, credit or end frame from the connection's reader.
@@ -182,21 +201,36 @@ func (s *Stream) feed(f frame) error {
 			return protocolError("a stream was granted a credit of %d", n)
 		}
 		s.opened, s.credit = true, s.credit+int(n)
+		s.peak = max(s.peak, s.credit)
 	case s.inErr != nil:
 	case f.typ == frameEnd:
-		s.inErr = io.EOF
+		s.inErr = ErrEnd
 	case len(f.payload) > s.owed:
 		return protocolError("a stream sent %d bytes on a credit of %d", len(f.payload), s.owed)
 	case len(f.payload) > 0:
 		s.owed -= len(f.payload)
-		s.queued = s.link.config.Pool.grow(s.queued, len(f.payload))
-		s.queued.B = append(s.queued.B, f.payload...)
+		s.enqueue(f.payload)
 	}
 	return nil
 }
 
+func (s *Stream) enqueue(data []byte) {
+	if view := s.link.in.share(data); view != nil {
+		s.queued = append(s.queued, view)
+		return
+	}
+	if n := len(s.queued); n == 0 || s.queued[n-1].whole != nil || len(s.queued[n-1].B) >= worthSharing {
+		s.queued = append(s.queued, nil)
+	}
+	last := &s.queued[len(s.queued)-1]
+	*last = s.link.config.Pool.grow(*last, len(data))
+	(*last).B = append((*last).B, data...)
+}
+
 // end marks the call as over. Items that came before can still be received.
 func (s *Stream) end(reply *Buffer, fault *Fault) {
+	s.over.Store(true)
+	defer s.link.out.wakeWaiters()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ended {
@@ -204,7 +238,7 @@ func (s *Stream) end(reply *Buffer, fault *Fault) {
 	}
 	s.ended, s.reply = true, reply
 	if fault == nil {
-		s.inErr = io.EOF
+		s.inErr = ErrEnd
 	} else if s.inErr == nil {
 		s.inErr = fault
 	}

@@ -169,7 +169,7 @@ func TestAConsumerThatStopsReadingDoesNoHarm(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 		}()
-		time.Sleep(writeStall / 2)
+		time.Sleep(stall / 2)
 		if runs := h.runs.Load(); runs > crowded>>20+1 {
 			t.Errorf("%d replies of 1 MiB were made for it", runs)
 		}
@@ -178,7 +178,7 @@ func TestAConsumerThatStopsReadingDoesNoHarm(t *testing.T) {
 			t.Error(fault)
 		}
 		other.Close()
-		time.Sleep(writeStall)
+		time.Sleep(stall)
 		h.mustBeIdle(t)
 	})
 }
@@ -208,9 +208,9 @@ func TestSmallMessagesPassALargeOne(t *testing.T) {
 		near, far := net.Pipe()
 		var out outbox
 		out.init(newSocket(near), nil, new(Pool), func(error) {})
-		out.send(frameReply, 1, nil, make([]byte, 4<<20), false)
+		out.send(frameReply, 1, nil, make([]byte, 4<<20), unhurried)
 		synctest.Wait() // the first chunk is being written
-		out.send(frameReply, 2, nil, []byte("small"), false)
+		out.send(frameReply, 2, nil, []byte("small"), unhurried)
 		in, chunksAhead := inbox{from: far, pool: new(Pool)}, 0
 		for f := (frame{}); f.id != 2; {
 			if f, _ = in.next(); f.typ == frameChunk {

@@ -107,24 +107,27 @@ func (s *session) answer(r *Request, reply *Buffer, fault *Fault, started bool) 
 	if s.active[r.id] == r {
 		delete(s.active, r.id)
 	}
-	lone := len(s.active) == 0
+	others := company(len(s.active))
 	if s.idleSince != 0 {
 		s.idleSince = now
 	}
 	s.mu.Unlock()
-	if slow := took > quickCall; lone && slow != r.method.slow.Load() {
+	if slow := took > quickCall; others == alone && slow != r.method.slow.Load() {
 		r.method.slow.Store(slow)
 	}
 	switch size := len(reply.Bytes()); {
 	case r.gone.Load():
 	case fault != nil && fault.Kind == Returned && now >= r.deadline:
-		s.out.send(frameFault, r.id, timedOut().encode(), nil, lone)
+		s.out.send(frameFault, r.id, timedOut().encode(), nil, others)
 	case fault != nil:
-		s.out.send(frameFault, r.id, fault.encode(), nil, lone)
+		s.out.send(frameFault, r.id, fault.encode(), nil, others)
 	case size > s.config.MaxMessage:
-		s.out.send(frameFault, r.id, TooLarge(BadReply, size, s.config.MaxMessage).encode(), nil, lone)
+		s.out.send(frameFault, r.id, TooLarge(BadReply, size, s.config.MaxMessage).encode(), nil, others)
+	case s.out.backlog.Load()+int64(size) > max(s.host.MaxMemory/2, int64(s.config.MaxMessage)+crowded):
+		fault = Faultf(BadReply, status.ResourceExhausted, "the reply was dropped: those that this consumer has not read are at MaxMemory")
+		s.out.send(frameFault, r.id, fault.encode(), nil, others)
 	default:
-		s.out.send(frameReply, r.id, nil, reply.Bytes(), lone)
+		s.out.send(frameReply, r.id, nil, reply.Bytes(), others)
 	}
 	reply.Release()
 	s.release(r.finish())

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -162,7 +163,7 @@ func checkScript(script string, sig injection.Signature, d *Draft) error {
 	switch _, err := injection.Compile(script, sig, nil); {
 	case err == nil:
 		return nil
-	case strings.Contains(err.Error(), "unknown global"):
+	case errors.Is(err, injection.ErrUnknownGlobal):
 		// Only a consumer's code knows which namespaces it grants.
 		return d.doubt("%s: injection: %v", sig.Method, err)
 	default:

@@ -1,0 +1,51 @@
+package wire
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// A large buffer that has lain unused for between one and two of these is let go.
+const shelfLife = 2 * time.Second
+
+// shelf keeps free buffers of one large size. A sync.Pool is emptied by collections, and large
+// messages cause hundreds of those a second, so it would keep allocating and zeroing them anew.
+// The buffer freed last is used first, being the most likely to be in the CPU's cache.
+type shelf struct {
+	mu       sync.Mutex
+	free     []*Buffer
+	unused   int // the fewest that have been free since the last sweep
+	sweeping bool
+}
+
+func (s *shelf) get() *Buffer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := len(s.free) - 1
+	if last < 0 {
+		return nil
+	}
+	b := s.free[last]
+	s.free, s.unused = slices.Delete(s.free, last, last+1), min(s.unused, last)
+	return b
+}
+
+func (s *shelf) put(b *Buffer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.free = append(s.free, b); !s.sweeping {
+		s.sweeping = true
+		time.AfterFunc(shelfLife, s.sweep)
+	}
+}
+
+func (s *shelf) sweep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.free = slices.Delete(s.free, 0, s.unused)
+	s.unused = len(s.free)
+	if s.sweeping = len(s.free) > 0; s.sweeping {
+		time.AfterFunc(shelfLife, s.sweep)
+	}
+}

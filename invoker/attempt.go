@@ -1,0 +1,81 @@
+package invoker
+
+import (
+	"context"
+	"errors"
+
+	"github.com/seawall/seawall/internal/clock"
+	"github.com/seawall/seawall/internal/wire"
+	"github.com/seawall/seawall/status"
+)
+
+// result is how one attempt ended.
+type result struct {
+	choice
+	addr   string
+	reply  *wire.Buffer
+	stream *wire.ClientStream
+	err    error
+	ended  clock.Time
+}
+
+// Attempt is one sending of a call, as [Config.Around] sees it.
+type Attempt struct {
+	wire   wire.Attempt
+	method *Method
+	result result
+	sent   bool
+}
+
+// Method returns the method's full name.
+func (a *Attempt) Method() string { return a.method.spec.Name }
+
+// Addr returns the provider's address.
+func (a *Attempt) Addr() string { return a.result.addr }
+
+// attempt sends the call to one provider, using a for its state, and records how the provider did.
+// It only reads c.
+func (m *Method) attempt(ctx context.Context, c *Call, a *Attempt, p *plan, target choice) result {
+	began := c.now
+	if c.begun != 0 {
+		began = c.begun
+	}
+	*a = Attempt{method: m, result: result{choice: target, addr: target.member.Addr}, wire: wire.Attempt{
+		Method: target.index, Args: c.Args, Now: c.now, Timeout: began.Add(p.policy.Timeout), Deadline: c.deadline,
+	}}
+	r := &a.result
+	target.start(c.now)
+	if around := m.service.config.Around; around == nil || m.spec.BuiltIn {
+		_ = a.Send(ctx, c.Metadata) // it is kept in r
+	} else if refusal := around(ctx, a); !a.sent {
+		if refusal == nil {
+			refusal = errors.New("an attempt interceptor did not call next")
+		}
+		r.err = wire.Faultf(wire.BadRequest, status.CodeOf(refusal), "%w", refusal)
+	} else if c.key != (cacheKey{}) && !sameVariant(&p.policy, c.Metadata, a.wire.Metadata) {
+		m.stopCaching()
+	}
+	r.ended = clock.Now()
+	m.observe(ctx, r, r.ended.Sub(c.now))
+	return *r
+}
+
+// Send sends the attempt with this metadata. It does so only once, and what it returns is the
+// attempt's outcome whatever the caller makes of it.
+func (a *Attempt) Send(ctx context.Context, metadata wire.Metadata) error {
+	r := &a.result
+	if a.sent {
+		return r.err
+	}
+	a.sent, a.wire.Metadata = true, metadata
+	var fault *wire.Fault
+	if form := a.method.spec.Form; form == 0 {
+		r.reply, fault = r.link.Call(ctx, &a.wire)
+	} else {
+		r.stream, fault = r.link.Open(ctx, &a.wire, form == FromProvider)
+	}
+	if fault != nil {
+		r.err = fault
+	}
+	return r.err
+}
