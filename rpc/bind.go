@@ -60,6 +60,9 @@ func (c *Client) newCaller(service string, m *method, spec invoker.Spec) (k *cal
 
 // makeFunc returns a func of the method's own type that calls it.
 func (k *caller) makeFunc() reflect.Value {
+	if k.passesPointers() {
+		return k.pointerStub()
+	}
 	return reflect.MakeFunc(k.fn, func(in []reflect.Value) []reflect.Value {
 		ctx, _ := reflect.TypeAssert[context.Context](in[0])
 		if k.form&invoker.FromProvider != 0 {

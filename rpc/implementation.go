@@ -27,14 +27,14 @@ func lookUp(impl reflect.Value, m *method) (runFunc, error) {
 		return nil, errors.New("the implementation is nil")
 	}
 	t := impl.Type()
-	var fn reflect.Value
+	var fn, field reflect.Value
 	var receiver []reflect.Value
 	var have reflect.Type
 	if found, ok := t.MethodByName(m.name); ok {
 		// Passing the receiver is quicker than calling a method value.
 		fn, receiver, have = found.Func, []reflect.Value{impl}, impl.Method(found.Index).Type()
-	} else if fn = funcField(impl, m.name); fn.IsValid() {
-		have = fn.Type()
+	} else if field = funcField(impl, m.name); field.IsValid() {
+		fn, have = field, field.Type()
 	} else if _, ok := reflect.PointerTo(t).MethodByName(m.name); ok {
 		return nil, fmt.Errorf("the method %s of %v has a pointer receiver: pass a pointer", m.name, t)
 	} else {
@@ -42,6 +42,9 @@ func lookUp(impl reflect.Value, m *method) (runFunc, error) {
 	}
 	if !have.ConvertibleTo(m.fn) {
 		return nil, fmt.Errorf("the method %s of %v is %v, and the contract says %v", m.name, t, have, m.fn)
+	}
+	if m.passesPointers() {
+		return pointerHandler(impl, field, m.name), nil
 	}
 	return func(ctx context.Context, f *serveFrame) error { return m.callByReflection(ctx, f, fn, receiver) }, nil
 }
