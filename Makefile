@@ -6,12 +6,13 @@ folders = $(shell find . \( -name '.?*' -o -name testdata -o -name node_modules 
 	-o -name $(1) -print | sed 's|/[^/]*$$||' | sort)
 MODULES ?= $(call folders,go.mod)
 PAGES ?= $(call folders,package.json)
+PLATFORMS ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 
 # $(call each,FOLDERS,COMMAND) runs the command in every folder, and fails at the end if it failed in any.
 each = failed=; for dir in $(1); do echo "== $$dir"; (cd "$$dir" && $(2)) || failed="$$failed $$dir"; done; \
 	if [ -n "$$failed" ]; then echo "$@ failed in:$$failed" >&2; exit 1; fi
 
-.PHONY: test tools lint bench chaos
+.PHONY: test tools lint check-stubs check-install tidy pin dist bench chaos
 
 # Vetting is lint's job. Results are not cached, since they depend on real servers.
 test: tools
@@ -21,10 +22,27 @@ test: tools
 tools:
 	@.ci/tools consul redis-server chromium
 
+# golangci-lint compiles each package and runs go vet's checks.
 lint:
 	@.ci/tools golangci-lint
-	@$(call each,$(MODULES),go build -o /dev/null ./... && go vet ./... && golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...)
+	@$(call each,$(MODULES),golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...)
 	@$(call each,$(PAGES),npm ci --no-audit --no-fund && npm run check)
+
+check-stubs:
+	@go build -o .tools/seawall ./cmd/seawall
+	@$(call each,$(MODULES),"$(CURDIR)/.tools/seawall" gen -check ./...)
+
+check-install:
+	@.ci/install
+
+tidy:
+	@$(call each,$(MODULES),go mod tidy)
+
+pin:
+	@.ci/pin
+
+dist:
+	@.ci/dist $(PLATFORMS)
 
 bench:
 	cd benchmarks && go run ./echo && go run ./admission

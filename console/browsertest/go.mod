@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/chromedp/chromedp v0.24.0
-	github.com/seawall/seawall v0.0.0
+	github.com/seawall/seawall v0.0.0-20270101062053-f9b12e03b4be
 	go.uber.org/goleak v1.3.0
 )
 
@@ -28,7 +28,7 @@ require (
 	github.com/hashicorp/golang-lru v1.0.2 // indirect
 	github.com/hashicorp/serf v0.10.4 // indirect
 	github.com/mattn/go-colorable v0.1.15 // indirect
-	github.com/mattn/go-isatty v0.0.22 // indirect
+	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/maypok86/otter/v2 v2.4.0 // indirect
 	github.com/mitchellh/go-homedir v1.1.0 // indirect
 	github.com/panjf2000/ants/v2 v2.12.1 // indirect

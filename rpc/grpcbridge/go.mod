@@ -3,8 +3,8 @@ module github.com/seawall/seawall/rpc/grpcbridge
 go 1.26.7
 
 require (
-	github.com/seawall/seawall v0.0.0
-	github.com/seawall/seawall/rpc/protobuf v0.0.0
+	github.com/seawall/seawall v0.0.0-20270101062053-f9b12e03b4be
+	github.com/seawall/seawall/rpc/protobuf v0.0.0-20270101062053-f9b12e03b4be
 	go.uber.org/goleak v1.3.0
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260817212433-ac3dfec99bb1
 	google.golang.org/grpc v1.85.0
@@ -21,10 +21,10 @@ require (
 	github.com/vmihailenco/tagparser/v2 v2.0.0 // indirect
 	github.com/yuin/gopher-lua v1.1.2 // indirect
 	go.yaml.in/yaml/v3 v3.0.6 // indirect
-	golang.org/x/net v0.60.0 // indirect
+	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
-	golang.org/x/text v0.44.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 replace github.com/seawall/seawall => ../..
