@@ -1,0 +1,79 @@
+package repotest
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// header parses a file as far as its imports.
+func header(t *testing.T, name string) *ast.File {
+	t.Helper()
+	file, err := parser.ParseFile(token.NewFileSet(), name, read(t, name), parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// layers maps each folder in the first table of docs/architecture.md to its row.
+func layers(t *testing.T) map[string]int {
+	t.Helper()
+	table, _, _ := strings.Cut(read(t, "docs/architecture.md"), "\n## ")
+	rows := map[string]int{}
+	for row, cell := range regexp.MustCompile("(?m)^\\| (`[^|]*`) \\|").FindAllStringSubmatch(table, -1) {
+		for folder := range strings.SplitSeq(cell[1], ", ") {
+			rows[topFolder(strings.Trim(folder, "`"))] = row
+		}
+	}
+	return rows
+}
+
+func topFolder(name string) string {
+	top, _, _ := strings.Cut(name, "/")
+	return top
+}
+
+func TestFoldersImportOnlyFromAbove(t *testing.T) {
+	rows := layers(t)
+	for _, name := range files(t, "*.go") {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		row, listed := rows[topFolder(name)]
+		if !listed {
+			t.Fatalf("docs/architecture.md has no row for %s", topFolder(name))
+		}
+		for _, spec := range header(t, name).Imports {
+			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), repository+"/")
+			if ours && rows[topFolder(imported)] > row {
+				t.Errorf("%s imports %s, which is below it in docs/architecture.md", name, imported)
+			}
+		}
+	}
+}
+
+func TestPublicPackagesHaveExamples(t *testing.T) {
+	example := regexp.MustCompile(`(?m)^func Example\w*\(\)`)
+	public, shown := map[string]bool{}, map[string]bool{}
+	for _, name := range files(t, "*.go") {
+		dir := path.Dir(name)
+		switch folders := strings.Split(dir, "/"); {
+		case slices.Contains(folders, "internal"), slices.Contains(folders, "examples"), dir == "console/browsertest":
+		case strings.HasSuffix(name, "_test.go"):
+			shown[dir] = shown[dir] || example.MatchString(read(t, name))
+		case header(t, name).Name.Name != "main":
+			public[dir] = true
+		}
+	}
+	for dir := range public {
+		if !shown[dir] {
+			t.Errorf("package %s has no Example function", dir)
+		}
+	}
+}
