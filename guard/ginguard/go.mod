@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/gin-gonic/gin v1.12.0
-	github.com/seawall/seawall v0.0.0-20270101062053-f9b12e03b4be
+	github.com/seawall/seawall v0.0.0-20270101062502-a95cd1041d1f
 	go.uber.org/goleak v1.3.0
 )
 
