@@ -22,12 +22,13 @@ type part struct {
 	run  func(settings) error
 }
 
-func main() { child.Main(run, new(Providers), new(Consumer)) }
+func main() { child.Main(run, new(Providers), new(Consumer), new(Reader)) }
 
 func run() error {
 	var s settings
 	parts := report.Choice("parts", []part{
 		{"providers", settings.providers}, {"rules", settings.rules}, {"shortcuts", settings.shortcuts}, {"idle", settings.idle},
+		{"stream", settings.stream},
 	}, func(p part) string { return p.name }, nil)
 	flag.IntVar(&s.rounds, "rounds", 3, "rounds of each case")
 	flag.DurationVar(&s.duration, "duration", time.Second, "how long a round measures")
