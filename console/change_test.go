@@ -10,9 +10,7 @@ import (
 	"github.com/seawall/seawall/registry"
 )
 
-const (
-	localRule = "rules: [{resource: local, rate: 0/s}]"
-)
+const localRule = "rules: [{resource: local, rate: 0/s}]"
 
 func TestFirstEditKeepsTheRulesInForce(t *testing.T) {
 	t.Parallel()
@@ -30,6 +28,35 @@ func TestFirstEditKeepsTheRulesInForce(t *testing.T) {
 	o.change(`{"app":"web","op":"rollback","was":1,"value":0}`, "409")
 	o.change(`{"app":"web","op":"rollback","was":2,"value":0,"accept":true}`, written)
 	eventually(t, "only the first rule applies", func() bool { return !refuses(g, "a") && refuses(g, "local") })
+}
+
+func TestOverridesLeaveTheLocalRulesInCharge(t *testing.T) {
+	t.Parallel()
+	reg := must(registry.Dir(t.TempDir()))
+	g, _ := process(t, reg, localRule+"\nmethods: {shop.Users/List: breaker=open}")
+	o := open(t, console.Config{Registry: reg})
+	o.await("document?app=web", `"resource":"local"`)
+	o.change(`{"op":"lift","name":"shop.Users/List"}`, written)
+	o.change(`{"app":"web","op":"force","name":"shop.Users/Get","accept":true}`, written)
+	o.change(`{"app":"web","op":"override","name":"a.B/C","value":{"policy":"failover=1"},"accept":true}`, written)
+	if body := string(must(reg.Get(t.Context(), registry.AppKey("web"))).Body); strings.Contains(body, "rules:") {
+		t.Errorf("overrides stored rules:\n%s", body)
+	}
+	o.await("app?app=web", `"applied":3`)
+	o.await("document?app=web", `"running":true,"rules":[{"name"`)
+
+	// The rule is added before any instance can have reported the removal.
+	o.change(`{"app":"web","op":"override","name":"a.B/C","was":{"policy":"failover=1"}}`, written)
+	o.change(`{"app":"web","op":"rule","value":{"resource":"a","rate":"0/s"},"accept":true}`, written)
+	eventually(t, "both rules apply", func() bool { return refuses(g, "a") && refuses(g, "local") })
+	want := "map[shop.Users/Get:breaker=open shop.Users/List:breaker=auto]"
+	got := map[string]string{}
+	for method, override := range g.Rules().Methods {
+		got[method] = override.Policy.String()
+	}
+	if fmt.Sprint(got) != want {
+		t.Errorf("the overrides are %v, want %s", got, want)
+	}
 }
 
 func TestOperatorsEditingAtOnceLoseNothing(t *testing.T) {

@@ -37,6 +37,8 @@ func TestRestartsOfConsulAndOfTheConsole(t *testing.T) {
 	if !refuses(g, "a") {
 		t.Error("an empty registry removed the rules")
 	}
+	o.change(`{"app":"web","op":"force","name":"shop.Users/Get","accept":true}`, written)
+	o.await("document?app=web", `"running":false`) // an override alone would bring back the local rules
 	o.change(`{"app":"web","op":"rule","value":{"resource":"b","rate":"0/s"}}`, written)
 	eventually(t, "the next edit builds on the rules in force", func() bool { return refuses(g, "b") && refuses(g, "a") && refuses(g, "local") })
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -82,7 +83,7 @@ func (d *documents) follow(ctx context.Context, app string) {
 		if doc.Version == 0 {
 			return
 		}
-		d.fleet.Note(fleet.Event{Time: doc.Time, App: app, Kind: "change", Source: doc.Author, Detail: fmt.Sprintf("version %d: %s", doc.Version, doc.Note)})
+		d.fleet.Note(fleet.Event{Time: doc.Time, App: app, Kind: "change", Source: doc.Author, Detail: fmt.Sprintf("version %d: %s", doc.Version, cmp.Or(doc.Note, "(no note)"))})
 		if app != "" {
 			return // an App's processes say for themselves what they run, and what they reject
 		}

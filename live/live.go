@@ -56,7 +56,7 @@ type Agent struct {
 	consoles atomic.Pointer[[]string]
 }
 
-// Start makes the guard follow its App's rules in the registry, in place of its own, and lets consoles read its
+// Start makes the guard follow its App's document in the registry, whose rules replace its own, and lets consoles read its
 // statistics, until ctx ends or [Agent.Close]. It returns once the registry's rules are in force, or after 2 s if the
 // registry does not answer; later trouble is logged and ridden out.
 func Start(ctx context.Context, cfg Config) (*Agent, error) {

@@ -77,7 +77,7 @@ func (r *Request) stops(preview *Outcome) bool {
 }
 
 func (d *Desk) edit(ctx context.Context, r Request, edit func(*control.Draft) error) (*Outcome, error) {
-	base, err := d.baseOf(ctx, r.App)
+	base, err := d.baseFor(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -86,8 +86,8 @@ func (d *Desk) edit(ctx context.Context, r Request, edit func(*control.Draft) er
 	if (r.Op == "force" || r.Op == "lift") && len(d.Fleet.Policies(r.Name)) > 0 {
 		checking.Providers = nil
 	}
-	if base.adopted != nil {
-		checking.Store = preset{d.Editor.Store, base.adopted}
+	if base.running != nil {
+		checking.Store = preset{d.Editor.Store, base.running}
 	}
 	var after *strategy.Rules
 	result, err := checking.Edit(ctx, r.App, r.options(true), func(draft *control.Draft) error {
@@ -97,11 +97,13 @@ func (d *Desk) edit(ctx context.Context, r Request, edit func(*control.Draft) er
 	if err != nil {
 		return nil, tidy(err)
 	}
-	result.Warnings = slices.Concat(d.Fleet.Warnings(r.App, base.Rules, after), result.Warnings, base.doubts)
+	result.Warnings = slices.Concat(d.Fleet.Warnings(r.App, base.inForce(), after), result.Warnings, base.doubts())
 	if preview := (&Outcome{Result: *result}); r.stops(preview) {
 		return preview, nil
 	}
-	if err := d.adopt(ctx, r, base); err != nil {
+	if err := base.adopt(ctx, d.Editor.Store, r.Author); errors.Is(err, registry.ErrConflict) {
+		return d.edit(ctx, r, edit) // someone else was first, and their version may still hold no rules
+	} else if err != nil {
 		return nil, err
 	}
 	if result, err = offline.Edit(ctx, r.App, r.options(false), edit); err != nil {

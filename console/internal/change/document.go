@@ -17,9 +17,10 @@ type Item[T any] struct {
 	Value T      `json:"value"`
 }
 
-// Document is what the console's forms edit. With Version 0 it holds the rules that processes are running.
+// Document is what the console's forms edit.
 type Document struct {
 	Revision
+	Running   bool                   `json:"running"` // the registry holds no rules, so these are the ones that processes run
 	Rules     []Item[strategy.Rule]  `json:"rules"`
 	Replies   []Item[Reply]          `json:"replies"`
 	Overrides []Item[Override]       `json:"overrides"`
@@ -46,17 +47,18 @@ func (d *Desk) Document(ctx context.Context, app, resource string) (*Document, e
 	if err != nil {
 		return nil, err
 	}
-	doc := &Document{Revision: revisionOf(b.Document, nil), Refusals: d.Fleet.Refusals(app)}
-	for i, id := range b.Rules.IDs() {
-		if rule := b.Rules.Rules[i]; resource == "" || strategy.NewPattern(rule.Resource).Matches(resource) {
+	rules := b.inForce()
+	doc := &Document{Revision: revisionOf(b.Document, nil), Running: b.Rules.Rules == nil, Refusals: d.Fleet.Refusals(app)}
+	for i, id := range rules.IDs() {
+		if rule := rules.Rules[i]; resource == "" || strategy.NewPattern(rule.Resource).Matches(resource) {
 			doc.Rules = append(doc.Rules, Item[strategy.Rule]{id, rule})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.Rules.Replies)) {
-		doc.Replies = append(doc.Replies, Item[Reply]{name, replyForm(b.Rules.Replies[name])})
+	for _, name := range slices.Sorted(maps.Keys(rules.Replies)) {
+		doc.Replies = append(doc.Replies, Item[Reply]{name, replyForm(rules.Replies[name])})
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.Rules.Methods)) {
-		if o := b.Rules.Methods[name]; o.Until.IsZero() || time.Now().Before(o.Until) {
+	for _, name := range slices.Sorted(maps.Keys(rules.Methods)) {
+		if o := rules.Methods[name]; o.Until.IsZero() || time.Now().Before(o.Until) {
 			doc.Overrides = append(doc.Overrides, Item[Override]{name, Override{Policy: o.Policy.String(), Until: o.Until}})
 		}
 	}

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -35,17 +36,7 @@ func (d *Desk) lift(ctx context.Context, r Request) (*Outcome, error) {
 			apps, heldOpen = append(apps, b.App), true
 		}
 	}
-	var causes []string
-	for _, app := range slices.Compact(apps) {
-		b, err := d.baseOf(ctx, app)
-		if err != nil {
-			return nil, err
-		}
-		if forcedBy(b.Rules, r.Name) {
-			causes = append(causes, app)
-		}
-	}
-	edit := func(draft *control.Draft) error {
+	unset := func(draft *control.Draft) error {
 		if forces(draft.Methods[r.Name].Policy) {
 			if err := draft.UnsetPolicy(r.Name, "breaker"); err != nil {
 				return err
@@ -56,16 +47,27 @@ func (d *Desk) lift(ctx context.Context, r Request) (*Outcome, error) {
 		}
 		return nil
 	}
-	if len(causes) == 0 {
+	overrule := func(draft *control.Draft) error { return setBreaker(draft, r.Name, "auto") }
+	edits := map[string]func(*control.Draft) error{}
+	for _, app := range slices.Compact(apps) {
+		switch b, err := d.baseOf(ctx, app); {
+		case err != nil:
+			return nil, err
+		case forcedBy(b.Rules, r.Name), b.lost && forcedBy(b.inForce(), r.Name):
+			edits[app] = unset
+		case forcedBy(b.inForce(), r.Name): // by a local file
+			edits[app] = overrule
+		}
+	}
+	if len(edits) == 0 {
 		if !heldOpen {
 			return nil, plain{r.Name + " has no forced downgrade", control.ErrNotFound}
 		}
-		// Code holds it open, or a document that the registry has lost.
-		causes, edit = []string{""}, func(draft *control.Draft) error { return setBreaker(draft, r.Name, "auto") }
+		edits[""] = overrule // code holds it open, or a document that the registry has lost
 	}
 	total := new(Outcome)
-	for _, r.App = range causes {
-		outcome, err := d.edit(ctx, r, edit)
+	for _, r.App = range slices.Sorted(maps.Keys(edits)) {
+		outcome, err := d.edit(ctx, r, edits[r.App])
 		if err != nil {
 			return nil, err
 		}

@@ -41,6 +41,7 @@ export interface Item<T> { name: string; value: T }
 export interface Change { kind: string; name: string; before?: string; after?: string }
 export interface Revision { version: number; author: string; time: string; note: string; damage: string; changes: List<Change> }
 export interface RulesDocument extends Revision {
+  running: boolean;
   rules: List<Item<Fields>>; replies: List<Item<Fields>>; overrides: List<Item<Override>>; refusals: Record<string, Rates>;
 }
 

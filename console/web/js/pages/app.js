@@ -39,9 +39,9 @@ function trafficTab(app) {
 /** @param {RulesDocument} doc */
 function origin(doc) {
   if (doc.damage) return h("p", "notice severe", `The stored rules cannot be read, so instances keep their last good ones. Roll back below. ${doc.damage}`);
-  if (doc.version) return h("p", "quiet", `Version ${doc.version}, saved by ${doc.author || "someone"} at ${moment(doc.time)}.`);
+  if (!doc.running) return h("p", "quiet", `Version ${doc.version}, saved by ${doc.author || "someone"} at ${moment(doc.time)}.`);
   return h("p", "notice passed", "The registry has no rules for this application, so these are the ones that its instances run. " +
-    "Your first change copies them to the registry, which from then on replaces the instances' own.");
+    "Your first change to a rule or a reply copies them to the registry, which from then on replaces the instances' own.");
 }
 
 /** @param {string} app */
