@@ -27,11 +27,11 @@ It charts every process that calls live.Start with this registry, and edits thei
 The token in the link is new each time, unless SEAWALL_CONSOLE_TOKEN sets one of at least 16 characters.`,
 		Example: `  seawall console
   seawall console --registry consul://127.0.0.1:8500
-  seawall console --listen 0.0.0.0:8443 --host seawall.example --https-cert cert.pem --https-key key.pem`,
+  seawall console --addr 0.0.0.0:8443 --host seawall.example --https-cert cert.pem --https-key key.pem`,
 		Args: cobra.NoArgs,
 	}
 	fleetFlags, flags := addFleetFlags(cmd), cmd.Flags()
-	flags.StringVar(&cfg.Addr, "listen", "127.0.0.1:7070", "the `address` of the page; beyond loopback it needs --https-cert or --behind-proxy")
+	flags.StringVar(&cfg.Addr, "addr", "127.0.0.1:7070", "the `address` of the page; beyond loopback it needs --https-cert or --behind-proxy")
 	flags.StringSliceVar(&cfg.Hosts, "host", nil, "a `name` under which browsers may reach the page, besides localhost and IP addresses")
 	flags.StringVar(&cert, "https-cert", "", "serve HTTPS with the certificate in this PEM `file`")
 	flags.StringVar(&key, "https-key", "", "the PEM `file` of that certificate's key")

@@ -16,7 +16,7 @@ func TestConsoleServesUntilInterrupted(t *testing.T) {
 			printed, out := io.Pipe()
 			root := newRootCommand()
 			root.SetOut(out)
-			root.SetArgs([]string{"console", "--listen", "127.0.0.1:0", "--registry", "dir:" + t.TempDir()})
+			root.SetArgs([]string{"console", "--addr", "127.0.0.1:0", "--registry", "dir:" + t.TempDir()})
 			ctx, interrupt := context.WithCancel(t.Context())
 			code := make(chan int, 1)
 			go func() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seawall/seawall/live/control"
+	"github.com/seawall/seawall/registry"
 )
 
 // documentFlags are what the policy and rules commands share.
@@ -45,6 +47,9 @@ func (d *documentFlags) write(cmd *cobra.Command, app string, change func(contex
 		if err != nil {
 			return err
 		}
+		if first := result.Version == 0 || result.Version == 1 && result.Written; first && app != "" {
+			result.Warnings = append(result.Warnings, fleet.unknownApp(ctx, app)...)
+		}
 		warn(cmd, result.Warnings...)
 		view := struct {
 			Registry string `json:"registry"`
@@ -65,6 +70,15 @@ func (d *documentFlags) write(cmd *cobra.Command, app string, change func(contex
 			}
 		})
 	})
+}
+
+// unknownApp warns of what may be a slip of the hand. It cannot refuse: rules may come before their App does.
+func (f *fleet) unknownApp(ctx context.Context, app string) []string {
+	instances, err := registry.List(ctx, f.registry, "")
+	if err != nil || slices.ContainsFunc(instances, func(i registry.Instance) bool { return i.App == app }) {
+		return nil
+	}
+	return []string{fmt.Sprintf("the App %q is new to the registry, which lists providers and processes that report to a console: check its spelling", app)}
 }
 
 func (r *report) changes(changes control.Changes, indent string) {

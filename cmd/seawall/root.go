@@ -54,7 +54,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
-	root.PrintErrf("%s: %s\n", cmd.CommandPath(), strings.TrimSpace(err.Error()))
+	root.PrintErrf("%s: %s\n", cmd.CommandPath(), strings.TrimPrefix(strings.TrimSpace(err.Error()), cmd.Name()+": "))
 	if _, usage := errors.AsType[usageError](err); started && !usage {
 		return exitFailure
 	}

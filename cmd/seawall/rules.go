@@ -26,7 +26,7 @@ func newRulesCommand() *cobra.Command {
 		Long:  "An App's rules live in the registry, and reach its running processes within a second. A FILE of - is standard input.",
 	}
 	r := &rulesFlags{documentFlags{fleet: addFleetFlags(cmd), out: addJSONFlag(cmd)}}
-	cmd.AddCommand(r.check(), r.apply(), r.show(), r.rollback(), newImportCommand(r.out), &cobra.Command{
+	cmd.AddCommand(r.check(), r.apply(), r.show(), r.rollback(), r.unset(), newImportCommand(r.out), &cobra.Command{
 		Use:               "history APP",
 		Short:             "List the last 20 versions, and what each changed",
 		Example:           "  seawall rules history web",
@@ -174,7 +174,7 @@ func (r *rulesFlags) showApp(ctx context.Context, cmd *cobra.Command, fleet *fle
 	case doc.Damage != "":
 		return doc.Err()
 	case doc.Version == 0:
-		return fmt.Errorf("the registry %s has no document for the App %q", fleet.registry, app)
+		return fmt.Errorf("the registry %s has no document for the App %q, so its processes keep the rules that they have", fleet.registry, app)
 	}
 	file, err := doc.Rules.Marshal()
 	if err != nil {
@@ -182,6 +182,9 @@ func (r *rulesFlags) showApp(ctx context.Context, cmd *cobra.Command, fleet *fle
 	}
 	return r.out.print(cmd, doc, func(out *report) {
 		out.line("# App %s, %s", app, headline(doc))
+		if doc.Rules.Rules == nil {
+			out.line("# It has no rules key, so each process runs its local rules.")
+		}
 		out.Write(file)
 	})
 }
@@ -202,6 +205,25 @@ the current. It also repairs a document that cannot be read.`,
 			}
 			return r.write(cmd, args[0], func(ctx context.Context, editor *control.Editor, opts control.Options) (*control.Result, error) {
 				return editor.Rollback(ctx, args[0], version, opts)
+			})
+		},
+	})
+}
+
+func (r *rulesFlags) unset() *cobra.Command {
+	return r.writes(&cobra.Command{
+		Use:               "unset APP",
+		Short:             "Return the App's processes to their local rules",
+		Long:              "Take the rules and replies out of the App's document, so that each process runs its own again. Overrides stay.",
+		Example:           "  seawall rules unset web --dry-run",
+		Args:              appArgs(1, 1),
+		ValidArgsFunction: r.fleet.complete(appNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return r.write(cmd, args[0], func(ctx context.Context, editor *control.Editor, opts control.Options) (*control.Result, error) {
+				return editor.Edit(ctx, args[0], opts, func(d *control.Draft) error {
+					d.Rules.Rules, d.Replies = nil, nil
+					return nil
+				})
 			})
 		},
 	})

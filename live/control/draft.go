@@ -148,15 +148,6 @@ func (d *Draft) RemoveRule(id string, was *strategy.Rule) error {
 	return err
 }
 
-// SetRuleMode enables, observes or disables a rule; id and was are as for [Draft.PutRule].
-func (d *Draft) SetRuleMode(id string, was *strategy.Rule, mode strategy.Mode) error {
-	i, err := d.findRule(id, was)
-	if err == nil {
-		d.Rules.Rules[i].Mode = mode
-	}
-	return err
-}
-
 func (d *Draft) findRule(id string, was *strategy.Rule) (int, error) {
 	i := slices.Index(d.IDs(), id)
 	switch {

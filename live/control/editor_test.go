@@ -49,7 +49,7 @@ func TestAnItemChangedMeanwhileIsAConflict(t *testing.T) {
 	a, b, busy := &seen.Rules[0], &seen.Rules[1], seen.Replies["busy"]
 	conflict := f.refused(registry.ErrConflict, "meanwhile")
 
-	f.ok(f.edit(func(d *control.Draft) error { return d.SetRuleMode("a", a, strategy.Off) }))
+	f.ok(f.edit(firstRuleMode(strategy.Off)))
 	conflict(f.edit(func(d *control.Draft) error { return d.PutRule("a", a, *a) }))
 	f.ok(f.edit(func(d *control.Draft) error { return d.RemoveRule("b", b) }))
 	conflict(f.edit(func(d *control.Draft) error { return d.RemoveRule("b", b) }))
@@ -172,7 +172,7 @@ func TestApplyKeepsLiveEdits(t *testing.T) {
 	f.refused(control.ErrNeedsForce, "override "+get)(f.apply(oneRule+"methods: {shop.Users/Get: timeout=2s}", plain))
 
 	mode := func(m strategy.Mode) {
-		f.ok(f.edit(func(d *control.Draft) error { return d.SetRuleMode("a", nil, m) }))
+		f.ok(f.edit(firstRuleMode(m)))
 	}
 	faster := strings.Replace(oneRule, "1/s", "2/s", 1)
 	mode(strategy.Off)
@@ -205,7 +205,7 @@ func TestHistoryAndRollback(t *testing.T) {
 	f.Providers = nil
 	f.ok(f.apply(oneRule, plain))
 	f.ok(f.set("web", get, "breaker=open", 0, plain))
-	f.ok(f.edit(func(d *control.Draft) error { return d.SetRuleMode("a", nil, strategy.Observe) }))
+	f.ok(f.edit(firstRuleMode(strategy.Observe)))
 	if result := f.ok(f.Rollback(t.Context(), "web", 1, control.Options{DryRun: true})); result.Written || len(result.Changes) != 2 {
 		t.Fatalf("%+v", result)
 	}
@@ -258,5 +258,12 @@ func TestDamagedDocumentsAreRepaired(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func firstRuleMode(mode strategy.Mode) func(*control.Draft) error {
+	return func(d *control.Draft) error {
+		d.Rules.Rules[0].Mode = mode
+		return nil
 	}
 }
