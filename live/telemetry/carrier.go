@@ -3,6 +3,8 @@ package telemetry
 import (
 	"context"
 	"maps"
+	"slices"
+	"strings"
 
 	"go.opentelemetry.io/otel/propagation"
 
@@ -25,7 +27,13 @@ func (c *incoming) Keys() (keys []string) {
 // outgoing lets a propagator add to a call's metadata.
 type outgoing struct{ ctx context.Context }
 
-func (c *outgoing) Set(key, value string) { c.ctx = rpc.WithMetadata(c.ctx, key, value) }
+func (c *outgoing) Set(key, value string) {
+	if key == "baggage" { // its members come in a random order, and it is part of the cache key
+		value = strings.Join(slices.Sorted(strings.SplitSeq(value, ",")), ",")
+	}
+	c.ctx = rpc.WithMetadata(c.ctx, key, value)
+}
+
 func (c *outgoing) Get(key string) string { return c.pairs()[key] }
 func (c *outgoing) Keys() []string        { return c.pairs().Keys() }
 

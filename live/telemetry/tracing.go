@@ -17,8 +17,8 @@ import (
 type Tracing struct {
 	// Provider defaults to OpenTelemetry's global one.
 	Provider trace.TracerProvider
-	// Propagator defaults to W3C trace context.
-	Propagator propagation.TextMapPropagator
+	// Baggage passes W3C baggage on, as well as trace context. It is then part of the cache key.
+	Baggage bool
 }
 
 // Client returns the config with a span for each call, and within it one for each attempt.
@@ -38,7 +38,7 @@ func (t Tracing) Server(config rpc.ServerConfig) rpc.ServerConfig {
 // tracer works out attributes only for spans that are recorded, which most are not.
 type tracer struct {
 	spans          trace.Tracer
-	propagator     propagation.TextMapPropagator
+	extractor      propagation.TextMapPropagator
 	sendsBaggage   bool
 	client, server []trace.SpanStartOption
 	scratch        sync.Pool // of *attributes
@@ -48,12 +48,13 @@ func (t Tracing) tracer() *tracer {
 	if t.Provider == nil {
 		t.Provider = otel.GetTracerProvider()
 	}
-	if t.Propagator == nil {
-		t.Propagator = propagation.TraceContext{}
+	var extractor propagation.TextMapPropagator = propagation.TraceContext{}
+	if t.Baggage {
+		extractor = propagation.NewCompositeTextMapPropagator(extractor, propagation.Baggage{})
 	}
 	return &tracer{
-		spans: t.Provider.Tracer(scope), propagator: t.Propagator,
-		sendsBaggage: slices.Contains(t.Propagator.Fields(), "baggage"),
+		spans: t.Provider.Tracer(scope), extractor: extractor,
+		sendsBaggage: t.Baggage,
 		client:       []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindClient)},
 		server:       []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer)},
 		scratch:      sync.Pool{New: func() any { return new(attributes) }},
@@ -71,31 +72,31 @@ func (t *tracer) call(ctx context.Context, call rpc.Call, next func(context.Cont
 	}
 	ctx, info := rpc.Observe(ctx)
 	err := next(ctx)
-	cached := err == nil && info.Attempts() == 0 && !info.Degraded()
+	_, kept := info.Cached() // a stale reply is kept too, and counts as degraded
 	t.describe(span, call, err, attribute.Int("seawall.attempts", info.Attempts()),
-		attribute.Bool("seawall.cache_hit", cached), attribute.Bool("seawall.degraded", info.Degraded()))
+		attribute.Bool("seawall.cache_hit", kept && !info.Degraded()), attribute.Bool("seawall.degraded", info.Degraded()))
 	if cause := info.Cause(); cause != nil {
 		span.SetAttributes(attribute.String("seawall.degraded.cause", printable(cause.Error())))
 	}
 	return err
 }
 
-// attempt adds the trace context past the cache, so that no propagator's keys can split it.
+// attempt sends the trace context in W3C's keys alone: the cache ignores those, and any other would switch it off.
 func (t *tracer) attempt(ctx context.Context, call rpc.Call, next func(context.Context) error) error {
 	// Not IsRecording: an execution that calls share may outlive the span of the first.
 	if parent := trace.SpanFromContext(ctx); !parent.SpanContext().IsSampled() && !parent.IsRecording() {
-		return next(inject(ctx, t.propagator))
+		return next(inject(ctx, propagation.TraceContext{}))
 	}
 	ctx, span := t.spans.Start(ctx, call.Method, t.client...)
 	defer span.End()
-	err := next(inject(ctx, t.propagator))
+	err := next(inject(ctx, propagation.TraceContext{}))
 	host, port := splitAddress(call.Addr)
 	t.describe(span, call, err, attribute.String("server.address", host), attribute.Int("server.port", port))
 	return err
 }
 
 func (t *tracer) serve(ctx context.Context, call rpc.Call, next func(context.Context) error) error {
-	ctx, span := t.spans.Start(t.propagator.Extract(ctx, &incoming{ctx}), call.Method, t.server...)
+	ctx, span := t.spans.Start(t.extractor.Extract(ctx, &incoming{ctx}), call.Method, t.server...)
 	defer span.End()
 	if !span.IsRecording() {
 		return next(ctx)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/baggage"
-	"go.opentelemetry.io/otel/propagation"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
@@ -142,23 +141,34 @@ func TestAStreamsSpansLastAsLongAsItDoes(t *testing.T) {
 	})
 }
 
-// vendor stands for B3 and the like, whose keys the cache does not know.
-type vendor struct{ propagation.TraceContext }
+func TestOnlyTheCacheMakesACacheHit(t *testing.T) {
+	traced(t, func(w *world) {
+		providers := w.serve(1)
+		client := w.bind("stale=1m")
+		must(client.Get(w.Context(), 1))
+		w.expect("internal seawall.cache_hit=false", ".client", "..server")
+		providers[0].Kill()
+		synctest.Wait()
+		must(client.Get(w.Context(), 1))
+		w.expect("internal seawall.cache_hit=false seawall.degraded=true")
 
-func (vendor) Inject(ctx context.Context, carrier propagation.TextMapCarrier) {
-	carrier.Set("x-vendor-span", trace.SpanContextFromContext(ctx).SpanID().String())
+		skip := func(context.Context, rpc.Call, func(context.Context) error) error { return nil }
+		config := w.tracing.Client(rpc.ClientConfig{Interceptors: []rpc.Interceptor{skip}})
+		_, _ = must(rpc.Bind[users](w.network.Client(config))).Get(w.Context(), 1)
+		w.expect("internal seawall.cache_hit=false seawall.attempts=0")
+	})
 }
 
 func TestTraceContextDoesNotSplitTheCacheButBaggageDoes(t *testing.T) {
 	traced(t, func(w *world) {
-		w.tracing.Propagator = propagation.NewCompositeTextMapPropagator(vendor{}, propagation.TraceContext{}, propagation.Baggage{})
+		w.tracing.Baggage = true
 		w.impl.Get = func(ctx context.Context, _ int) (int, error) {
 			return len(baggage.FromContext(ctx).Member("tenant").Value()), nil
 		}
 		w.serve(1)
 		client := w.bind("cache=1m")
 		for _, tenant := range []string{"", "a", "bb"} {
-			ctx := baggage.ContextWithBaggage(w.Context(), must(baggage.Parse("tenant="+tenant)))
+			ctx := baggage.ContextWithBaggage(w.Context(), must(baggage.Parse("a=1,b=2,c=3,d=4,e=5,tenant="+tenant)))
 			if got := must(client.Get(ctx, 1)); got != len(tenant) {
 				w.Errorf("tenant %q got the reply %d", tenant, got)
 			}
