@@ -24,7 +24,7 @@ func TestProviderAndConsumer(t *testing.T) {
 
 			startProvider := func() *program {
 				provider := start(t, "provider", "--registry", where)
-				consumer.expect(`"Hello, Ada" from ` + regexp.QuoteMeta(provider.expect(`listening on (\S+),`)))
+				consumer.expect(`"Hello, Ada" from ` + regexp.QuoteMeta(provider.expect(`listening on (\S+),.*\n(?s:.*)serving`)))
 				return provider
 			}
 			startProvider().signalGroup(syscall.SIGKILL)

@@ -27,7 +27,7 @@ var webRules []byte
 func exhibit(ctx context.Context, providers *fleet) error {
 	reg := providers.registry
 	slog.SetLogLoggerLevel(slog.LevelError) // the console lists the events
-	if _, err := reg.Put(ctx, registry.AppKey("web"), registry.Document{Author: "demo", Body: webRules}); err != nil {
+	if _, err := reg.Put(ctx, registry.AppKey("web"), registry.Document{Author: "demo", Note: "limit each name", Body: webRules}); err != nil {
 		return err
 	}
 	page, err := console.New(console.Config{Registry: reg})
@@ -74,7 +74,7 @@ func consume(ctx context.Context, reg registry.Registry, app string, work func(*
 		return err
 	}
 	defer g.Close()
-	client, err := rpc.NewClient(rpc.ClientConfig{Name: app, Registry: reg, Guard: g})
+	client, err := rpc.NewClient(rpc.ClientConfig{Registry: reg, Guard: g})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func provide(ctx context.Context, name string) error {
 	}
 	defer agent.Close()
 
-	srv, err := rpc.NewServer(rpc.ServerConfig{Name: "greeter", Registry: reg, Guard: g, Tags: tags})
+	srv, err := rpc.NewServer(rpc.ServerConfig{Registry: reg, Guard: g, Tags: tags})
 	if err != nil {
 		return err
 	}

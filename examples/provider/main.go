@@ -51,5 +51,9 @@ func run(where, addr string) error {
 	}
 
 	log.Printf("listening on %s, announcing to %s", srv.Addr(), reg)
+	go func() {
+		<-srv.Ready()
+		log.Print("serving")
+	}()
 	return srv.Serve(ctx) // on Ctrl-C it leaves the registry and finishes its calls
 }

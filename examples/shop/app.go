@@ -12,7 +12,6 @@ import (
 // app is what each part of the shop needs: a guard for its rules and statistics, a client for its
 // calls, and an agent that ties both to the console.
 type app struct {
-	name     string
 	registry registry.Registry
 	guard    *guard.Guard
 	client   *rpc.Client
@@ -24,7 +23,7 @@ func newApp(ctx context.Context, reg registry.Registry, config guard.Config) (*a
 	if err != nil {
 		return nil, err
 	}
-	client, err := rpc.NewClient(rpc.ClientConfig{Name: config.App, Registry: reg, Guard: g})
+	client, err := rpc.NewClient(rpc.ClientConfig{Registry: reg, Guard: g})
 	if err != nil {
 		g.Close()
 		return nil, err
@@ -35,7 +34,7 @@ func newApp(ctx context.Context, reg registry.Registry, config guard.Config) (*a
 		g.Close()
 		return nil, err
 	}
-	return &app{config.App, reg, g, client, agent}, nil
+	return &app{reg, g, client, agent}, nil
 }
 
 func (a *app) close() {

@@ -86,7 +86,7 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 			return err
 		}
 		defer a.close()
-		apps[a.name] = a
+		apps[config.App] = a
 	}
 
 	orders, err := newOrders(apps["shop-orders"].client)

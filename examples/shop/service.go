@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/seawall/seawall/registry"
 	"github.com/seawall/seawall/rpc"
 )
 
@@ -26,8 +24,8 @@ type service struct {
 
 func newService[Contract any](a *app, impl any) *service {
 	return &service{
-		Name:     a.name,
-		config:   rpc.ServerConfig{Name: a.name, Registry: a.registry, Guard: a.guard},
+		Name:     a.guard.App(),
+		config:   rpc.ServerConfig{Registry: a.registry, Guard: a.guard},
 		register: func(srv *rpc.Server) error { return rpc.Register[Contract](srv, impl) },
 	}
 }
@@ -63,22 +61,12 @@ func (s *service) toggle() error {
 			slog.Error("cannot serve", "service", s.Name, "err", err)
 		}
 	})
-	awaitListed(ctx, s.config.Registry, srv.Addr().String())
-	if ctx.Err() != nil {
+	select {
+	case <-srv.Ready():
+		return nil
+	case <-ctx.Done():
 		return fmt.Errorf("%s did not start: the log says why", s.Name)
 	}
-	return nil
-}
-
-// awaitListed returns once consumers can find the provider at addr, or ctx ends.
-func awaitListed(ctx context.Context, reg registry.Registry, addr string) {
-	ctx, found := context.WithCancel(ctx)
-	defer found()
-	reg.Watch(ctx, "", func(all []registry.Instance) {
-		if slices.ContainsFunc(all, func(i registry.Instance) bool { return i.Addr == addr }) {
-			found()
-		}
-	})
 }
 
 func (s *service) close() {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/seawall/seawall/examples/shop/contract"
 	"github.com/seawall/seawall/guard"
@@ -33,6 +34,7 @@ type web struct {
 type view struct {
 	Notice   string
 	Stale    bool
+	Age      time.Duration // of the prices
 	Shelves  []shelf
 	Services []*service
 }
@@ -76,7 +78,8 @@ func (site *web) show(w http.ResponseWriter, r *http.Request, code int, notice s
 	if err != nil && notice == "" {
 		code, notice = http.StatusServiceUnavailable, "The shop is closed: it has no price list."
 	}
-	v := view{Notice: notice, Stale: info.Degraded(), Services: site.services}
+	age, kept := info.Cached()
+	v := view{Notice: notice, Stale: kept && info.Degraded(), Age: age.Round(time.Second), Services: site.services}
 	for _, product := range products {
 		level, err := site.stock.Level(r.Context(), product.SKU)
 		if err != nil { // an operator may have turned the fallback off
