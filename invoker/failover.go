@@ -21,7 +21,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 		target, latest, err := m.choose(ctx, c)
 		if p, verdict = latest, retry.Stop; err != nil {
 			// Nobody else can be asked, but after a backoff somebody may have come.
-			if failed = m.add(failed, "", err); loop.Min > 0 && failed.fallback {
+			if failed = m.extend(failed, "", err); loop.Min > 0 && failed.fallback {
 				verdict = retry.AgainFree
 			}
 			return verdict
@@ -42,7 +42,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 			c.Report.Attempts++
 			c.tried, c.now, c.begun = append(c.tried, r.lane), max(c.now, r.ended), 0
 			if got.err != nil {
-				failed = m.add(failed, r.addr, r.err)
+				failed = m.extend(failed, r.addr, r.err)
 			}
 		}
 		if got.err == nil {
@@ -58,7 +58,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 		return verdict
 	})
 	if failed != nil {
-		m.conclude(ctx, c, failed, verdict)
+		failed.conclude(ctx, c, verdict)
 	}
 	return got, failed
 }
@@ -85,10 +85,10 @@ func (m *Method) next(c *Call, p *plan, r *result, f *failure) retry.Verdict {
 }
 
 // conclude accounts for what the last step alone does not show.
-func (m *Method) conclude(ctx context.Context, c *Call, f *failure, verdict retry.Verdict) {
+func (f *failure) conclude(ctx context.Context, c *Call, verdict retry.Verdict) {
 	if verdict != retry.Stop && ctx.Err() != nil {
 		c.now = clock.Now()
-		m.add(f, "", wire.Interrupted(ctx))
+		f.add("", wire.Interrupted(ctx))
 	}
 	if f.counts == guard.Ignored && f.fallback && f.mayHaveRun {
 		f.counts = guard.Failure // a refusal at the end does not excuse the failure before it

@@ -27,14 +27,18 @@ func (m *Method) refused(err error) *failure {
 	return &failure{method: m.spec.Name, steps: []step{{err: err}}, treatment: treat(err)}
 }
 
-// add appends a step to f, which may be nil.
-func (m *Method) add(f *failure, addr string, err error) *failure {
+// extend adds a step to f, which may be nil.
+func (m *Method) extend(f *failure, addr string, err error) *failure {
 	if f == nil {
 		f = &failure{method: m.spec.Name}
 	}
+	f.add(addr, err)
+	return f
+}
+
+func (f *failure) add(addr string, err error) {
 	f.steps, f.treatment = append(f.steps, step{addr, err}), treat(err)
 	f.mayHaveRun = f.mayHaveRun || addr != "" && !status.NotRun(err)
-	return f
 }
 
 func (f *failure) orNil() error {

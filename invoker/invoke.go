@@ -52,7 +52,7 @@ func (m *Method) execute(ctx context.Context, c *Call, p *plan) (reply *wire.Buf
 	}
 	g := m.service.config.Guard
 	if g == nil || m.spec.BuiltIn {
-		return m.protect(ctx, c, p)
+		return m.protect(ctx, c, p, nil)
 	}
 	entry, err := g.Enter(ctx, guard.Request{Resource: m.spec.Name, Kind: guard.RPCClient, Attributes: c})
 	if err != nil {
@@ -60,11 +60,11 @@ func (m *Method) execute(ctx context.Context, c *Call, p *plan) (reply *wire.Buf
 	}
 	defer func() { entry.Finish(failed.orNil()) }()
 	c.now = clock.Now() // a rule may have queued the call
-	return m.protect(ctx, c, p)
+	return m.protect(ctx, c, p, &entry)
 }
 
-// protect applies the breaker and max-concurrent around the attempts.
-func (m *Method) protect(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *failure) {
+// protect applies the breaker and max-concurrent around the attempts. The guard's entry may be nil.
+func (m *Method) protect(ctx context.Context, c *Call, p *plan, entry *guard.Entry) (*wire.Buffer, *failure) {
 	pass, ok := m.breaker.Allow(c.now, &p.policy.Breaker)
 	if !ok {
 		return nil, m.refused(status.ErrBreakerOpen)
@@ -78,6 +78,9 @@ func (m *Method) protect(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *
 	}
 	got, failed := m.judged(ctx, c, p, pass)
 	if failed == nil && got.stream != nil {
+		if entry != nil {
+			entry.Answered() // a stream's length is no latency
+		}
 		if err := c.Use(got.stream); err != nil {
 			failed = &failure{method: m.spec.Name, steps: []step{{got.addr, err}}, treatment: treat(err), mayHaveRun: true}
 		}

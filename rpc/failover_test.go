@@ -146,20 +146,12 @@ func TestACallThatWasNeverSentGoesElsewhereWhateverTheStrategy(t *testing.T) {
 
 func TestALostReplyRunsAWriteOnceAndAReadAgain(t *testing.T) {
 	inEachForm(t, func(w *world) {
-		var runs atomic.Int32
-		loseReply := func() {
-			if runs.Add(1) == 1 {
-				w.providers[0].Reset()
-				w.providers[1].Reset()
-			}
-		}
-		w.impl.Rename = func(context.Context, int64, string) error { loseReply(); return nil }
-		w.impl.Echo = func(context.Context, []byte) ([]byte, error) { loseReply(); return nil, nil }
 		users := w.users(2, "*", "idempotent") // only the provider may say so
+		w.each((*rpctest.Provider).LoseReplies)
 		fails(w, users.Rename(w.ctx, 1, ""), status.Unavailable, false)
-		equal(w, "runs of the write", runs.Swap(0), 1)
-		must(users.Echo(w.ctx, nil))
-		equal(w, "runs of the read", runs.Load(), 2)
+		equal(w, "runs of the write", w.calls(), 1)
+		fails(w, errOf(users.Echo(w.ctx, nil)), status.Unavailable, false)
+		equal(w, "runs of the read", w.calls()-1, 4)
 	})
 }
 

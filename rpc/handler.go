@@ -109,7 +109,9 @@ func (h *handler) guarded(ctx context.Context, f *serveFrame) (err error) {
 			return refusal
 		}
 		defer func() { entry.Finish(err) }()
-		ctx = entry.Context(ctx)
+		if ctx = entry.Context(ctx); h.form != 0 {
+			entry.Answered() // a stream's length is no latency
+		}
 	}
 	defer func() { // here, so that the guard and the interceptors see the failure
 		if cause := recover(); cause != nil {

@@ -3,9 +3,12 @@ package rpc_test
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"log/slog"
 	"net"
+	"net/http/httptest"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -192,4 +195,29 @@ func TestZeroConfigsWork(t *testing.T) {
 	drain()
 	says(t, errOf(rpc.NewServer(rpc.ServerConfig{MaxMessage: -1})), "negative")
 	says(t, errOf(rpc.NewClient(rpc.ClientConfig{CacheBytes: -1})), "negative")
+}
+
+func TestHalfATLSRecordHoldsNoCaller(t *testing.T) {
+	web := httptest.NewTLSServer(nil) // for its certificate
+	defer web.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(web.Certificate())
+	ctx, cancel := context.WithCancel(t.Context())
+	impl := workingUsers()
+	impl.Rename = func(ctx context.Context, _ int64, _ string) error { cancel(); <-ctx.Done(); return nil }
+	srv, _ := serveTCP(t, rpc.ServerConfig{TLS: &tls.Config{Certificates: web.TLS.Certificates}}, impl)
+
+	relay, toConsumer := must(net.Listen("tcp", "127.0.0.1:0")), make(chan net.Conn, 1)
+	go func() {
+		near, far := must(relay.Accept()), must(net.Dial("tcp", srv.Addr().String()))
+		_ = relay.Close() // so a caller that waited for the connection to be replaced fails
+		toConsumer <- near
+		go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
+		_, _ = io.Copy(near, far)
+		_ = near.Close()
+	}()
+	users := bindTCP(t, rpc.ClientConfig{Registry: registry.Static(relay.Addr().String()), TLS: &tls.Config{RootCAs: roots}}, patient)
+	brisk(t, users)
+	must((<-toConsumer).Write([]byte{23, 3, 3, 0x40, 0})) // the header of a record that never comes
+	is(t, users.Rename(ctx, 1, ""), context.Canceled)
 }

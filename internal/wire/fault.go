@@ -59,7 +59,7 @@ func FaultOf(kind Kind, err error, extensions []codec.Extension) *Fault {
 }
 
 func (f *Fault) attach(carrier status.Carrier) error {
-	if remote, ok := errors.AsType[*Fault](carrier); ok && error(remote) == error(carrier) {
+	if remote, ok := carrier.(*Fault); ok { //nolint:errorlint // a detail further down the chain is not the one
 		f.detailType, f.detail = remote.detailType, remote.detail
 		return nil
 	}

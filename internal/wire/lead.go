@@ -32,8 +32,8 @@ func (c *Conn) readFor(ctx context.Context, k *call, id uint64) {
 		defer context.AfterFunc(ctx, func() { c.abandon(id, Interrupted(ctx)) })()
 	}
 	c.leader.Store(id)
-	for ok := true; len(k.done) == 0; {
-		if _, ok = c.readOnce(); !ok {
+	for len(k.done) == 0 {
+		if _, ok := c.readOnce(); !ok {
 			return
 		}
 	}

@@ -183,6 +183,70 @@ func TestAConsumerThatStopsReadingDoesNoHarm(t *testing.T) {
 	})
 }
 
+func TestRepliesThatAreNotReadStayWithinMaxMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTestHost(t)
+		h.Methods[bulkyMethod].Serve = func(*Request) (*Buffer, *Fault) {
+			time.Sleep(time.Duration(h.runs.Add(1)) * time.Millisecond) // all have started before any answers
+			return &Buffer{B: make([]byte, 1<<20)}, nil
+		}
+		input := opening()
+		for id := range uint64(100) {
+			input = append(input, callFrame(id+1, bulkyMethod)...)
+		}
+		_, _ = h.plug().Write(input)
+		time.Sleep(time.Second)
+		if held := h.snapshot()[0].out.backlog.Load(); h.runs.Load() != 100 || held > h.MaxMemory/2+1<<20 {
+			t.Errorf("%d bytes wait after %d runs", held, h.runs.Load())
+		}
+	})
+}
+
+func TestAStalledUploadIsCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newTestHost(t)
+		nc := h.plug()
+		go func() { _, _ = io.Copy(io.Discard, nc) }()
+		_, _ = nc.Write(opening(framed(frameBegin, 1, 100), framed(frameChunk, 1, 1)))
+		time.Sleep(stall)
+		h.mustBeIdle(t)
+	})
+}
+
+type oddListener struct{ net.Listener }
+
+func (oddListener) Accept() (net.Conn, error) { return nil, io.EOF }
+func (oddListener) Addr() net.Addr            { return new(net.TCPAddr) }
+
+func TestServeEndsWhateverErrorAClosedListenerGives(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := &Host{Logger: slog.New(slog.DiscardHandler)}
+		time.AfterFunc(time.Second, h.Close)
+		if err := h.Serve(oddListener{}); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestASharedBufferIsRecycledOnlyByItsLastHolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in := inbox{pool: new(Pool)}
+		in.buf = in.pool.clone(make([]byte, 64<<10))
+		whole, view := in.buf, in.share(in.buf.B)
+		if whole.Release(); in.pool.Get(64<<10) == whole {
+			t.Error("it was recycled under its view")
+		}
+		if view.Release(); in.pool.Get(64<<10) != whole {
+			t.Error("it was not recycled")
+		}
+		whole.Release()
+		time.Sleep(2*shelfLife + 1)
+		if in.pool.Get(64<<10) == whole {
+			t.Error("it was kept though unused")
+		}
+	})
+}
+
 func TestOneConnectionCannotTakeAllTheMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newTestHost(t)

@@ -27,6 +27,7 @@ type Provider struct {
 	latency  time.Duration
 	delay    time.Duration
 	failure  error
+	losing   bool
 }
 
 // A run is the provider from one start to its end.
@@ -56,6 +57,9 @@ func (p *Provider) Slow(delay time.Duration) { p.update(func() { p.delay = delay
 // Fail makes each call return err instead of running its handler.
 func (p *Provider) Fail(err error) { p.update(func() { p.failure = err }) }
 
+// LoseReplies makes each call run, and then breaks the connections before its reply is sent.
+func (p *Provider) LoseReplies() { p.update(func() { p.losing = true }) }
+
 // Freeze stops the provider from reading, writing and accepting, like a stopped process. Its
 // connections stay open.
 func (p *Provider) Freeze() { p.update(func() { p.frozen = true }) }
@@ -63,9 +67,9 @@ func (p *Provider) Freeze() { p.update(func() { p.frozen = true }) }
 // Latency delays the bytes to and from the provider, each way.
 func (p *Provider) Latency(latency time.Duration) { p.update(func() { p.latency = latency }) }
 
-// Heal ends Slow, Fail, Freeze and Latency.
+// Heal ends Slow, Fail, LoseReplies, Freeze and Latency.
 func (p *Provider) Heal() {
-	p.update(func() { p.delay, p.failure, p.frozen, p.latency = 0, nil, false, 0 })
+	p.update(func() { p.delay, p.failure, p.losing, p.frozen, p.latency = 0, nil, false, false, 0 })
 }
 
 // Drop makes the connections that exist now lose every byte, silently and for good. New ones work.
@@ -148,13 +152,16 @@ func (p *Provider) Restart() {
 func (p *Provider) misbehave(ctx context.Context, _ rpc.Call, next func(context.Context) error) error {
 	p.calls.Add(1)
 	p.mu.Lock()
-	delay, failure := p.delay, p.failure
+	delay, failure, losing := p.delay, p.failure, p.losing
 	p.mu.Unlock()
 	if delay > 0 && !retry.Sleep(ctx, delay) {
 		return ctx.Err()
 	}
 	if failure != nil {
 		return failure
+	}
+	if losing {
+		defer p.Reset()
 	}
 	return next(ctx)
 }
