@@ -14,11 +14,15 @@ import (
 	"github.com/seawall/seawall/status"
 )
 
+// A verified caller connects anew this often, so that an authority that was removed stops counting.
+const trustPeriod = time.Hour
+
 // session is a provider's side of one connection: it reads frames and admits calls.
 type session struct {
 	link
 	host    *Host
 	peer    Peer
+	trusted clock.Time // until when
 	memory  atomic.Int64
 	runWork func()
 
@@ -36,7 +40,7 @@ type session struct {
 }
 
 func newSession(h *Host, nc net.Conn) *session {
-	s := &session{link: link{config: &h.Config, sock: newSocket(nc)}, host: h, active: map[uint64]*Request{}}
+	s := &session{link: link{config: &h.Config, sock: newSocket(nc)}, host: h, trusted: clock.Never, active: map[uint64]*Request{}}
 	s.runWork = s.work
 	s.baton.init(s.read)
 	return s
@@ -54,7 +58,9 @@ func (s *session) greet() {
 			state = new(secure.ConnectionState())
 		}
 		s.peer, err = s.host.Identify(hello, state)
-		s.peer.Addr = s.RemoteAddr()
+		if s.peer.Addr = s.RemoteAddr(); s.peer.Verified {
+			s.trusted = min(clock.Now().Add(trustPeriod), clock.Of(state.VerifiedChains[0][0].NotAfter))
+		}
 	}
 	if err != nil {
 		s.host.warn("refused a connection", s.RemoteAddr(), err)
@@ -213,6 +219,10 @@ func (s *session) accept(f frame, now clock.Time) error {
 
 func (s *session) admit(r *Request, index uint64) *Fault {
 	size := len(r.body.Bytes())
+	if r.arrived > s.trusted {
+		s.out.send(frameGoodbye, 0, nil, nil, unhurried)
+		return Faultf(Unsent, status.Unavailable, "the caller's certificate is due to be checked again")
+	}
 	if index >= uint64(len(s.host.Methods)) {
 		return Faultf(Unsent, status.Unimplemented, "the provider has no method %d", index)
 	}
