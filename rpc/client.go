@@ -80,14 +80,14 @@ func NewClient(config ClientConfig) (*Client, error) {
 	if config.MaxMessage < 0 || config.MaxMessage > largestMessage || config.CacheBytes < 0 {
 		return nil, errors.New("rpc.ClientConfig: MaxMessage and CacheBytes may not be negative, nor MaxMessage above 1 GiB")
 	}
+	if config.Name == "" && config.Guard != nil {
+		config.Name = config.Guard.App()
+	}
 	hello, err := marshal(consumerHello{Name: config.Name})
 	if err != nil {
 		return nil, err
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	if config.Name == "" && config.Guard != nil {
-		config.Name = config.Guard.App()
-	}
 	where := "the registry"
 	if named, ok := config.Registry.(fmt.Stringer); ok {
 		where += " " + named.String()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seawall/seawall/rpc"
+	"github.com/seawall/seawall/rpc/internal/shop"
 	"github.com/seawall/seawall/status"
 )
 
@@ -39,5 +40,16 @@ func TestAConnectionDoesNotOutliveItsCertificate(t *testing.T) {
 		err := users.Rename(w.ctx, 1, "")
 		fails(w, err, status.Unavailable, true)
 		says(w, err, "expired")
+	})
+}
+
+func TestAClientDeclaresItsGuardsApp(t *testing.T) {
+	inEachForm(t, func(w *world) {
+		w.consumer.Guard = w.guard("version: 1")
+		w.impl.Get = func(ctx context.Context, _ int64) (*shop.User, error) {
+			equal(w, "verified", rpc.CallerOf(ctx).Verified, false)
+			return &shop.User{Name: rpc.CallerOf(ctx).Name}, nil
+		}
+		equal(w, "name", must(w.users(1, "*", "").Get(w.ctx, 1)).Name, "test")
 	})
 }
