@@ -22,10 +22,9 @@ test: tools
 tools:
 	@.ci/tools consul redis-server chromium
 
-# golangci-lint compiles each package and runs go vet's checks.
 lint:
 	@.ci/tools golangci-lint
-	@$(call each,$(MODULES),golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...)
+	@$(call each,$(MODULES),go build -o /dev/null ./... && go vet ./... && golangci-lint run --config "$(CURDIR)/.golangci.yml" ./...)
 	@$(call each,$(PAGES),npm ci --no-audit --no-fund && npm run check)
 
 check-stubs:
