@@ -1,0 +1,94 @@
+package wire
+
+// read is the reading goroutine. It holds the baton, and leaves it to the next caller when calls are brisk.
+func (c *Conn) read() {
+	if _, err := c.dispatch(); err != nil { // what came with the hello
+		c.fail(err)
+		return
+	}
+	for {
+		if finished, ok := c.readOnce(); !ok || finished > 0 && c.leaveBaton(true) {
+			return
+		}
+	}
+}
+
+// leaveBaton lays the baton down if no call is waiting for a reply. It does so under mu, so a call
+// that registers later finds it.
+func (c *Conn) leaveBaton(onlyIfBrisk bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.pending) > 0 || c.err != nil || onlyIfBrisk && !c.brisk {
+		return false
+	}
+	c.baton.drop(consumerGrace)
+	return true
+}
+
+// dispatch handles the frames in the inbox, and returns how many calls they finished.
+func (c *Conn) dispatch() (finished int, err error) {
+	for err == nil {
+		var f frame
+		if f, err = c.in.next(); f.typ == 0 {
+			break
+		}
+		switch f.typ {
+		case frameReply, frameFault:
+			err = c.deliver(f)
+			finished++
+		case frameBegin:
+			err = c.in.begin(f, c.admitReply)
+		case frameChunk:
+			err = c.in.chunk(f)
+		case frameData, frameCredit:
+			err = c.feed(f)
+		case frameGoodbye:
+			c.Retire()
+		default: // a pong has done its job by arriving, and a newer peer's frames are skipped
+		}
+	}
+	return finished, err
+}
+
+func (c *Conn) admitReply(size int) *Fault {
+	if size > c.config.MaxMessage {
+		return TooLarge(BadReply, size, c.config.MaxMessage)
+	}
+	return nil
+}
+
+func (c *Conn) deliver(f frame) (err error) {
+	var reply *Buffer
+	var fault *Fault
+	if f.typ == frameFault {
+		fault, err = decodeFault(f.payload, c.config.Extensions)
+	} else if reply, fault, err = c.in.body(f.id, f.payload); fault == nil {
+		fault = c.admitReply(len(reply.Bytes()))
+	}
+	if err != nil {
+		return err
+	}
+	call := c.remove(f.id)
+	if call == nil || fault != nil {
+		reply.Release()
+		reply = nil
+	}
+	if call != nil { // otherwise the reply is late
+		call.finish(reply, fault)
+		c.reap()
+	}
+	return nil
+}
+
+func (c *Conn) feed(f frame) error {
+	var stream *Stream
+	c.mu.Lock()
+	if call := c.pending[f.id]; call != nil {
+		stream = call.stream
+	}
+	c.mu.Unlock()
+	if stream == nil {
+		return nil
+	}
+	return stream.feed(f)
+}
