@@ -51,6 +51,9 @@ If a fallback gave the answer, standard error says so.`,
 	flags.BoolVar(&c.strict, "strict", false, "fail if a fallback gave the answer")
 	cmd.ValidArgsFunction = c.fleet.complete(methodNames)
 	c.fleet.completeFlag(cmd, "app", appNames)
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w (put -- before an argument that is a negative number)", err)
+	})
 	cmd.RunE = c.run
 	return cmd
 }

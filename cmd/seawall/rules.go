@@ -221,7 +221,7 @@ func (r *rulesFlags) unset() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return r.write(cmd, args[0], func(ctx context.Context, editor *control.Editor, opts control.Options) (*control.Result, error) {
 				return editor.Edit(ctx, args[0], opts, func(d *control.Draft) error {
-					d.Rules.Rules, d.Replies = nil, nil
+					d.UnsetRules()
 					return nil
 				})
 			})

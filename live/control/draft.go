@@ -22,11 +22,13 @@ type Draft struct {
 	warnings []string
 	restored bool // it was stored before, so providers are not asked
 	fromFile bool
+	missing  bool      // there is no document
+	lifts    bool      // it unsets something, which processes may hold from a document that the registry lost
 	live     liveEdits // if fromFile, what still differs from the file
 }
 
 func newDraft(current *Document, force bool) *Draft {
-	d := &Draft{now: time.Now(), force: force, warnings: []string{}}
+	d := &Draft{now: time.Now(), force: force, missing: current.Version == 0, warnings: []string{}}
 	d.replace(current.copyOfRules())
 	return d
 }
@@ -109,7 +111,10 @@ func (d *Draft) UnsetPolicy(method string, keys ...string) error {
 			return marked{err, ErrInvalid}
 		}
 	}
+	d.lifts = true
 	switch {
+	case d.missing:
+		d.warn("there is no document, so an empty one is written: processes drop whatever they hold from one that the registry lost")
 	case left == old.Policy:
 		d.warn("there is no such override on %s; this document overrides %q", method, slices.Sorted(maps.Keys(d.Methods)))
 	case left.IsZero():
@@ -119,6 +124,9 @@ func (d *Draft) UnsetPolicy(method string, keys ...string) error {
 	}
 	return nil
 }
+
+// UnsetRules returns the App's processes to their local rules. Overrides stay.
+func (d *Draft) UnsetRules() { d.Rules.Rules, d.Replies, d.lifts = nil, nil, true }
 
 // AddRule appends a rule. If the same rule is there, the error Is [registry.ErrConflict].
 func (d *Draft) AddRule(rule strategy.Rule) error {

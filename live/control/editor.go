@@ -141,7 +141,7 @@ func (d *Draft) finish(ctx context.Context, current *Document, check *checker) (
 	if !d.fromFile {
 		live = current.live.after(was, is)
 	}
-	if len(changes) == 0 && current.Damage == "" && live.equal(current.live) {
+	if len(changes) == 0 && current.Damage == "" && live.equal(current.live) && (!d.missing || !d.lifts) {
 		return nil, changes, nil
 	}
 	if !was.statesRules && is.statesRules && !d.fromFile && !d.restored {

@@ -267,3 +267,13 @@ func firstRuleMode(mode strategy.Mode) func(*control.Draft) error {
 		return nil
 	}
 }
+
+func TestUnsetWritesAnEmptyVersionWhereTheRegistryHasNone(t *testing.T) {
+	f := newFixture(t)
+	for _, written := range []bool{true, false} {
+		result, err := f.Edit(t.Context(), "", plain, func(d *control.Draft) error { return d.UnsetPolicy(get) })
+		if err != nil || result.Written != written || result.Version != 1 {
+			t.Errorf("got %+v, %v; want version 1, written: %v", result, err, written)
+		}
+	}
+}
