@@ -20,9 +20,9 @@ func run() error {
 	contenders := report.Choice("frameworks", frameworks(), func(f framework) string { return f.name }, func(f framework) bool { return !f.optional })
 	profiles := report.Choice("profiles", []string{"cpu", "mutex", "block", "allocs"}, func(kind string) string { return kind }, func(string) bool { return false })
 	flag.StringVar(&s.profileDir, "profile-dir", "profiles", "the `folder` for -profiles: WORKLOAD.FRAMEWORK.SIDE.ROUND.KIND.pprof")
-	flag.IntVar(&s.rounds, "rounds", 3, "rounds of each workload")
-	flag.DurationVar(&s.duration, "duration", time.Second, "how long a round measures")
-	flag.DurationVar(&s.warmUp, "warm-up", 300*time.Millisecond, "how long a round calls before it measures")
+	flag.IntVar(&s.rounds, "rounds", 7, "rounds of each workload")
+	flag.DurationVar(&s.duration, "duration", 600*time.Millisecond, "how long a round measures")
+	flag.DurationVar(&s.warmUp, "warm-up", 200*time.Millisecond, "how long a round calls before it measures")
 	chart := flag.String("chart", "", "write a bar chart of the headline workloads to this SVG `file`")
 	flag.Parse()
 	if s.rounds < 1 || s.duration <= 0 || flag.NArg() > 0 {
