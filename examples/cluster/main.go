@@ -11,12 +11,15 @@ import (
 	"os"
 	"text/tabwriter"
 	"time"
+
+	"github.com/redis/go-redis/v9/logging"
 )
 
 func main() {
 	addr := flag.String("redis", "", "the host:port of a running Redis; empty starts one")
 	seconds := flag.Int("seconds", 4, "the length of each measurement")
 	flag.Parse()
+	logging.Disable() // or twenty clients each log every failed dial while Redis is down
 	if err := run(*addr, time.Duration(max(1, *seconds))*time.Second); err != nil {
 		log.Fatal(err)
 	}
