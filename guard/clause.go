@@ -75,7 +75,7 @@ func (g *Guard) clausesOf(rule *strategy.Rule, id string, replies map[string]str
 		id: id, rule: rule, cause: status.ErrLimited, matcher: matcher, entry: strategy.NewPattern(rule.Entry),
 		value: valueKey(rule.Per.Name), secret: holdsSecrets(rule.Per),
 	}
-	if reply, ok := replies[rule.Reply]; ok {
+	if reply, ok := replies[rule.Reply]; ok && !reply.Off {
 		base.reply = &reply
 	}
 	return base.split(), nil

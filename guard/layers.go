@@ -27,11 +27,10 @@ func (l layers) inForce(now time.Time) (rules *strategy.Rules, lapse time.Time) 
 	}
 	merged := *l.local
 	merged.Replies, merged.Methods = overlay(merged.Replies, l.override.Replies), overlay(merged.Methods, l.override.Methods)
-	lapsed := func(o strategy.Override) bool { return !o.Until.IsZero() && !now.Before(o.Until) }
 	for method, upper := range l.override.Methods {
 		switch lower, both := l.local.Methods[method]; {
-		case !both, lapsed(lower):
-		case lapsed(upper):
+		case !both, !lower.InForce(now):
+		case !upper.InForce(now):
 			merged.Methods[method] = lower
 		default:
 			until := sooner(lower.Until, upper.Until)

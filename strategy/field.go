@@ -100,6 +100,14 @@ func labelField(name string, v *string) field {
 	return scalarField(name, v, nil, parseLabel, verbatim)
 }
 
+// offField is the mode of something that is either on or off.
+func offField(v *bool) field {
+	return scalarField("mode", v, nil, func(text string) (bool, error) {
+		i, err := parseChoice(text, "enforce", "off")
+		return i == 1, err
+	}, func(bool) string { return "off" })
+}
+
 func countField(name string, v *int, least, most int) field {
 	return unquoted(scalarField(name, v, nil, func(text string) (int, error) { return parseCount(text, least, most) }, strconv.Itoa))
 }

@@ -16,13 +16,10 @@ func (r *Rules) Override(method string, now time.Time) (l Level, expires time.Ti
 	}
 	current := func(name string) Settings {
 		o := r.Methods[name]
-		if o.Until.IsZero() {
-			return o.Policy
-		}
-		if !now.Before(o.Until) {
+		if !o.InForce(now) {
 			return Settings{}
 		}
-		if expires.IsZero() || o.Until.Before(expires) {
+		if !o.Until.IsZero() && (expires.IsZero() || o.Until.Before(expires)) {
 			expires = o.Until
 		}
 		return o.Policy
@@ -32,6 +29,12 @@ func (r *Rules) Override(method string, now time.Time) (l Level, expires time.Ti
 	return l, expires
 }
 
+// Lapsed reports whether the override's time has run out.
+func (o Override) Lapsed(now time.Time) bool { return !o.Until.IsZero() && !now.Before(o.Until) }
+
+// InForce reports whether the override is on and has not lapsed.
+func (o Override) InForce(now time.Time) bool { return !o.Off && !o.Lapsed(now) }
+
 func checkMethodName(name string) error {
 	service, method, _ := strings.Cut(name, "/")
 	if !isName(service) || method != "*" && (!isIdentifier(method) || !startsUpper(method)) {
@@ -40,7 +43,7 @@ func checkMethodName(name string) error {
 	return nil
 }
 
-// field is the policy text alone, or {policy: text, until: time}.
+// field is the policy text alone, or {policy: text, until: time, mode: off}.
 func (o *Override) field() field {
 	policy := required(scalarField("policy", &o.Policy, &o.spelling, func(text string) (Settings, error) {
 		s, err := Parse(text)
@@ -55,7 +58,7 @@ func (o *Override) field() field {
 			return t, fmt.Errorf("%s is not a time with a zone, such as 2030-01-02T15:04:05Z", quoted(text))
 		}
 		return t.UTC(), nil
-	}, func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) })}
+	}, func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }), offField(&o.Off)}
 
 	return field{"override", func(n *yaml.Node) error {
 		if n.Kind == yaml.MappingNode {
@@ -63,7 +66,7 @@ func (o *Override) field() field {
 		}
 		return policy.read(n)
 	}, func() *yaml.Node {
-		if o.Until.IsZero() {
+		if o.Until.IsZero() && !o.Off {
 			return policy.write()
 		}
 		return writeFields(fields)

@@ -27,6 +27,7 @@ func (r *Reply) field() field {
 		mapField("headers", &r.Headers, checkHeaderName, func(name string, value *string) field {
 			return required(scalarField(name, value, nil, parseHeaderValue, verbatim), textNode(""))
 		}),
+		offField(&r.Off),
 	}
 	return field{"reply", func(n *yaml.Node) error {
 		if err := readFields(n, fields); err != nil {

@@ -138,12 +138,14 @@ type Reply struct {
 	Text     string
 	Redirect string
 	Headers  map[string]string
+	Off      bool // "mode: off": it is kept, and its rules give the default answer
 }
 
 // Override is an operator's policy for a method.
 type Override struct {
 	Policy Settings
 	Until  time.Time // when it lapses; zero for never
+	Off    bool      // "mode: off": it is kept, and sets nothing
 
 	spelling spelling
 }

@@ -93,6 +93,26 @@ func TestLimitDowngradeAndRollBack(t *testing.T) {
 	answers("crawler", "200", "Hello, crawler")
 }
 
+func TestRepliesAndOverridesCanBeSwitchedOff(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, "web", `
+rules: [{resource: GET /hello, rate: 1/h, per: "query:name", except: {vip: unlimited}, reply: busy}]
+replies: {busy: {status: 418, text: brewing}}
+methods: {shop.Users/Name: breaker=open}`, nil)
+	b := newBrowser(t)
+	b.open(s.link)
+	b.goTo("app", url.Values{"app": {"web"}, "tab": {"rules"}})
+	const override, reply = "tr:has(code)", "tr:has(.pair):not(:has(.segments button:nth-child(3)))"
+	for _, step := range []struct{ row, mode, name, want string }{
+		{override, "Off", "vip", "Hello, vip"}, {override, "On", "vip", "guest from Lua"},
+		{reply, "Off", "bob", "429"}, {reply, "On", "bob", "418"},
+	} {
+		b.click(step.row+" .segments button", step.mode)
+		b.eventually(fmt.Sprint(step), func() bool { return strings.Contains(s.hello(step.name), step.want) })
+		b.see(step.row+" [aria-pressed=true]", step.mode)
+	}
+}
+
 func TestHostileNamesStayText(t *testing.T) {
 	t.Parallel()
 	const markup = `"><img src=x class=planted>&amp;</script>#?=`

@@ -46,7 +46,7 @@ func (c *checker) overrides(ctx context.Context, before *strategy.Rules, d *Draf
 	for method, o := range d.Methods {
 		keys := filterKeys(o.Policy, func(key, value string) bool {
 			old, _ := before.Methods[method].Policy.Get(key)
-			return old != value
+			return !o.Off && (old != value || before.Methods[method].Off)
 		})
 		if !keys.IsZero() {
 			added[method] = keys

@@ -41,7 +41,7 @@ func (d *Draft) replace(rules *strategy.Rules) {
 	}
 	maps.Copy(d.Replies, rules.Replies)
 	for name, o := range rules.Methods {
-		if inForce(o, d.now) {
+		if !o.Lapsed(d.now) {
 			d.Methods[name] = o
 		}
 	}
@@ -71,6 +71,10 @@ func (d *Draft) SetPolicy(method string, keys strategy.Settings, lifetime time.D
 		return errorf(ErrInvalid, "%s: the lifetime %v is negative", method, lifetime)
 	}
 	old := d.Methods[method]
+	if old.Off { // its other keys must not come on with these
+		d.warn("this replaces the override of %s that was switched off: %s", method, old.Policy)
+		old = strategy.Override{}
+	}
 	next := strategy.Override{Policy: old.Policy.With(keys)}
 	if lifetime > 0 {
 		next.Until = d.now.Add(lifetime + time.Second - 1).Truncate(time.Second).UTC()
@@ -120,7 +124,7 @@ func (d *Draft) UnsetPolicy(method string, keys ...string) error {
 	case left.IsZero():
 		delete(d.Methods, method)
 	default:
-		d.Methods[method] = strategy.Override{Policy: left, Until: old.Until}
+		d.Methods[method] = strategy.Override{Policy: left, Until: old.Until, Off: old.Off}
 	}
 	return nil
 }

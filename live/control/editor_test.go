@@ -277,3 +277,22 @@ func TestUnsetWritesAnEmptyVersionWhereTheRegistryHasNone(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingAPolicyDoesNotReviveAnOverrideThatIsOff(t *testing.T) {
+	f := newFixture(t)
+	edit := func(change func(*control.Draft) error) { f.ok(f.Edit(t.Context(), "", forced, change)) }
+	open, _ := strategy.Parse("breaker=open")
+	quick, _ := strategy.Parse("timeout=5ms")
+	inForce := func() strategy.Settings {
+		level, _ := f.read("").Rules.Override(get, time.Now())
+		return level.Method
+	}
+	edit(func(d *control.Draft) error { d.Methods[get] = strategy.Override{Policy: open, Off: true}; return nil })
+	if got := inForce(); !got.IsZero() || !f.read("").Rules.Methods[get].Off {
+		t.Errorf("while off, %q is in force", got)
+	}
+	edit(func(d *control.Draft) error { return d.SetPolicy(get, quick, 0) })
+	if got := inForce(); got != quick {
+		t.Errorf("%q is in force, want %q", got, quick)
+	}
+}

@@ -103,12 +103,10 @@ func (e *Editor) Overrides(ctx context.Context, app, service string) ([]Override
 		}
 		damage = append(damage, doc.Err())
 		for _, method := range slices.Sorted(maps.Keys(doc.Rules.Methods)) {
-			if o := doc.Rules.Methods[method]; inForce(o, time.Now()) && (service == "" || strings.HasPrefix(method, service+"/")) {
+			if o := doc.Rules.Methods[method]; o.InForce(time.Now()) && (service == "" || strings.HasPrefix(method, service+"/")) {
 				overrides = append(overrides, Override{method, app, o.Policy, o.Until})
 			}
 		}
 	}
 	return overrides, errors.Join(damage...)
 }
-
-func inForce(o strategy.Override, now time.Time) bool { return o.Until.IsZero() || now.Before(o.Until) }

@@ -58,8 +58,8 @@ func (d *Desk) Document(ctx context.Context, app, resource string) (*Document, e
 		doc.Replies = append(doc.Replies, Item[Reply]{name, replyForm(rules.Replies[name])})
 	}
 	for _, name := range slices.Sorted(maps.Keys(rules.Methods)) {
-		if o := rules.Methods[name]; o.Until.IsZero() || time.Now().Before(o.Until) {
-			doc.Overrides = append(doc.Overrides, Item[Override]{name, Override{Policy: o.Policy.String(), Until: o.Until}})
+		if o := rules.Methods[name]; !o.Lapsed(time.Now()) {
+			doc.Overrides = append(doc.Overrides, Item[Override]{name, Override{Policy: o.Policy.String(), Until: o.Until, Mode: modeOf(o.Off)}})
 		}
 	}
 	return doc, nil

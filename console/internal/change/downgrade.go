@@ -37,7 +37,7 @@ func (d *Desk) lift(ctx context.Context, r Request) (*Outcome, error) {
 		}
 	}
 	unset := func(draft *control.Draft) error {
-		if forces(draft.Methods[r.Name].Policy) {
+		if own := draft.Methods[r.Name]; forces(own.Policy) && !own.Off {
 			if err := draft.UnsetPolicy(r.Name, "breaker"); err != nil {
 				return err
 			}

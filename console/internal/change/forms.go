@@ -66,10 +66,18 @@ type Reply struct {
 	Text     string            `json:"text,omitempty"`
 	Redirect string            `json:"redirect,omitempty"`
 	Headers  map[string]string `json:"headers,omitempty"`
+	Mode     string            `json:"mode,omitempty"`
+}
+
+func modeOf(off bool) string {
+	if off {
+		return strategy.Off.String()
+	}
+	return ""
 }
 
 func replyForm(r strategy.Reply) Reply {
-	form := Reply{JSON: string(r.JSON), Text: r.Text, Redirect: r.Redirect, Headers: r.Headers}
+	form := Reply{JSON: string(r.JSON), Text: r.Text, Redirect: r.Redirect, Headers: r.Headers, Mode: modeOf(r.Off)}
 	if r.Status != 0 {
 		form.Status = strconv.Itoa(r.Status)
 	}
@@ -127,6 +135,7 @@ type Override struct {
 	Policy string    `json:"policy"`
 	Until  time.Time `json:"until,omitzero"`
 	For    string    `json:"for,omitempty"` // a duration from now, in place of Until
+	Mode   string    `json:"mode,omitempty"`
 }
 
 func (r *Request) editOverride() (func(*control.Draft) error, error) {
@@ -144,11 +153,11 @@ func (r *Request) editOverride() (func(*control.Draft) error, error) {
 		switch there, ok := d.Methods[r.Name]; {
 		case ok && was == nil:
 			return plain{fmt.Sprintf("method: %s already has the override %q: edit that one", r.Name, there.Policy), registry.ErrConflict}
-		case was != nil && (!ok || there.Policy.String() != was.Policy || !there.Until.Equal(was.Until)):
+		case was != nil && (!ok || there.Policy.String() != was.Policy || !there.Until.Equal(was.Until) || modeOf(there.Off) != was.Mode):
 			return plain{fmt.Sprintf("the override of %s has lapsed, or someone else changed it meanwhile: look at it again", r.Name), registry.ErrConflict}
 		case form == nil:
 			return d.UnsetPolicy(r.Name)
-		case there.Policy == next.Policy && there.Until.Equal(next.Until):
+		case there.Policy == next.Policy && there.Until.Equal(next.Until) && there.Off == next.Off:
 			return nil // a new spelling alone is no change
 		}
 		d.Methods[r.Name] = next
@@ -163,6 +172,7 @@ func (f *Override) parse() (o strategy.Override, err error) {
 	if o.Policy.IsZero() {
 		return o, errors.New("policy: give at least one key=value")
 	}
+	o.Off = f.Mode == modeOf(true)
 	if o.Until = f.Until; f.For != "" {
 		lifetime, err := time.ParseDuration(f.For)
 		if err != nil || lifetime < time.Second {

@@ -36,7 +36,7 @@ export interface Status { registry: string; apps: List<App>; problems: List<Prob
 /** A rule or a reply, in a rule file's own keys. */
 export type Value = string | number | boolean | string[] | Fields;
 export interface Fields { [key: string]: Value | undefined }
-export type Override = { policy: string; until?: string; for?: string };
+export type Override = { policy: string; until?: string; for?: string; mode?: string };
 export interface Item<T> { name: string; value: T }
 export interface Change { kind: string; name: string; before?: string; after?: string }
 export interface Revision { version: number; author: string; time: string; note: string; damage: string; changes: List<Change> }

@@ -40,6 +40,6 @@ export function editOverride(app, override, start) {
     blank: !was && !start?.policy,
     fields: [method.element, policy.element, lifetime.element,
       h("div", "field", table(["Common keys", ""], reminders.map(([example, meaning]) => [h("code", {}, example), h("span", "quiet", meaning)]), ""))],
-    request: () => ({ app, op: "override", name: String(method.read() ?? ""), was, value: { policy: policy.read() ?? "", ...ending() } }),
+    request: () => ({ app, op: "override", name: String(method.read() ?? ""), was, value: { policy: policy.read() ?? "", mode: was?.mode, ...ending() } }),
   });
 }

@@ -26,7 +26,7 @@ export function editReply(app, reply, saved) {
     verb: "Save",
     blank: !reply,
     fields: [name, status, kind, ...bodies, headers].map((field) => field.element),
-    request: () => ({ app, op: "reply", name: nameText(), was, value: valueOf([status, ...bodies, headers]) }),
+    request: () => ({ app, op: "reply", name: nameText(), was, value: { ...valueOf([status, ...bodies, headers]), mode: was?.mode } }),
     saved: () => saved?.(nameText()),
   });
 }

@@ -24,14 +24,15 @@ const rowButtons = (app, op, { name, value }, edit) => h("span", "actions",
   button("Edit", edit, "small"),
   button("Remove", () => review(`Remove this ${op}`, "Remove", { app, op, name, was: value }), "small plain"));
 
-/** @param {string} app @param {Item<Fields>} rule */
-function modeSwitch(app, { name, value }) {
+/** @param {string} app @param {"rule" | "reply" | "override"} op @param {Item<Fields>} item */
+function modeSwitch(app, op, { name, value }) {
+  const modes = [["enforce", "On"], ...(op === "rule" ? [["observe", "Observe"]] : []), ["off", "Off"]];
   const current = value.mode ?? "enforce";
-  return h("span", { class: "segments", role: "group", "aria-label": "Mode" }, [["enforce", "On"], ["observe", "Observe"], ["off", "Off"]].map(([mode, label]) =>
+  return h("span", { class: "segments", role: "group", "aria-label": "Mode" }, modes.map(([mode, label]) =>
     h("button", {
       type: "button",
       "aria-pressed": String(mode === current),
-      onclick: () => act("Change this rule's mode", { app, op: "rule", name, was: value, value: { ...value, mode } }),
+      onclick: () => act(`Change this ${op}'s mode`, { app, op, name, was: value, value: { ...value, mode } }),
     }, label)));
 }
 
@@ -44,25 +45,29 @@ export function ruleTable(app, doc, whenEmpty) {
     const refused = rates?.wouldRefuse ? `would ${amount(rates.wouldRefuse)}` : amount(rates?.refused ?? 0);
     return [
       h("span", mode === "off" ? "name quiet" : "name", String(resource)), pairs(rest), h("span", rates ? "toned refused" : "zero", refused),
-      modeSwitch(app, rule), rowButtons(app, "rule", rule, () => editRule(app, doc, rule)),
+      modeSwitch(app, "rule", rule), rowButtons(app, "rule", rule, () => editRule(app, doc, rule)),
     ];
   }), whenEmpty);
 }
 
 /** @param {string} app @param {RulesDocument} doc */
 export const replyTable = (app, doc) =>
-  table(["Name", "Answer", ">"], (doc.replies ?? []).map((reply) => [
-    h("span", "name", reply.name), pairs(reply.value), rowButtons(app, "reply", reply, () => editReply(app, reply)),
-  ]), "None. A refused HTTP request gets the default answer.");
+  table(["Name", "Answer", "Mode", ">"], (doc.replies ?? []).map((reply) => {
+    const { mode, ...answer } = reply.value;
+    return [
+      h("span", mode === "off" ? "name quiet" : "name", reply.name), pairs(answer),
+      modeSwitch(app, "reply", reply), rowButtons(app, "reply", reply, () => editReply(app, reply)),
+    ];
+  }), "None. A refused HTTP request gets the default answer.");
 
 /** @param {{ app: string, override: Item<Override> }[]} overrides */
 export const overrideTable = (overrides) =>
-  table(["Method", "Policy", "For", "Ends", ">"], overrides.map(({ app, override }) => [
+  table(["Method", "Policy", "For", "Ends", "Mode", ">"], overrides.map(({ app, override }) => [
     override.name.endsWith("/*") ? h("span", "name", override.name) : nameLink(methodLink(override.name), override.name),
     h("code", {}, override.value.policy),
     h("span", "quiet", app || "every consumer"),
     h("span", "quiet", override.value.until ? moment(override.value.until) : "never"),
-    rowButtons(app, "override", override, () => editOverride(app, override)),
+    modeSwitch(app, "override", override), rowButtons(app, "override", override, () => editOverride(app, override)),
   ]), "None. Consumers follow the policy in their code.");
 
 /** @param {string} app @param {RulesDocument} doc */
