@@ -19,8 +19,7 @@ func (c *Conn) lead() bool {
 		return true
 	}
 	// TLS waits for a whole record, and nothing else can interrupt a call that has not started.
-	_ = c.sock.SetReadDeadline(time.Now().Add(time.Millisecond)) // a closed socket fails the read
-	defer func() { _ = c.sock.SetReadDeadline(time.Time{}) }()
+	defer c.sock.limitReads(time.Millisecond)()
 	_, ok := c.readOnce()
 	return ok
 }

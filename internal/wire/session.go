@@ -77,31 +77,36 @@ func (s *session) greet() {
 
 // read is the reading goroutine; it holds the baton.
 func (s *session) read() {
+	err := s.serveFrames()
+	if err == nil {
+		return
+	}
+	s.close(err)
+	s.dropLarge()
+	for r := s.arrived.pop(); r != nil; r = s.arrived.pop() {
+		s.run(r, false) // it has been cancelled, so this only settles its accounts
+	}
+}
+
+// serveFrames returns why the connection must close, or nil if another goroutine has taken the baton.
+func (s *session) serveFrames() error {
 	for {
-		err := s.parse()
-		if err == nil && s.readBacklog() {
+		if err := s.parse(); err != nil {
+			return err
+		}
+		if s.readBacklog() {
 			continue
 		}
-		if err == nil {
-			if lone := s.schedule(); lone != nil {
-				s.baton.drop(providerGrace)
-				s.run(lone, true)
-				if !s.baton.take() {
-					return
-				}
+		if lone := s.schedule(); lone != nil {
+			s.baton.drop(providerGrace)
+			s.run(lone, true)
+			if !s.baton.take() {
+				return nil
 			}
-			s.out.awaitRoom()
 		}
-		if err == nil {
-			err = s.receive()
-		}
-		if err != nil {
-			s.close(err)
-			s.dropLarge()
-			for r := s.arrived.pop(); r != nil; r = s.arrived.pop() {
-				s.run(r, false) // it has been cancelled, so this only settles its accounts
-			}
-			return
+		s.out.awaitRoom()
+		if err := s.receive(); err != nil {
+			return err
 		}
 	}
 }
@@ -112,20 +117,15 @@ func (s *session) readBacklog() bool {
 	if !s.in.cramped || cap(s.in.buf.B) >= largestRead || s.arrived.head == nil {
 		return false
 	}
-	return s.fillWithin(providerGrace) == nil
+	defer s.sock.limitReads(providerGrace)()
+	return s.in.fill() == nil
 }
 
 // receive waits for more. A consumer may be idle for ever, but not while it has memory set aside.
 func (s *session) receive() error {
 	if s.reserved > 0 {
-		return s.fillWithin(stall)
+		defer s.sock.limitReads(stall)()
 	}
-	return s.in.fill()
-}
-
-func (s *session) fillWithin(d time.Duration) error {
-	_ = s.sock.SetReadDeadline(time.Now().Add(d)) // a closed socket fails the read
-	defer func() { _ = s.sock.SetReadDeadline(time.Time{}) }()
 	return s.in.fill()
 }
 

@@ -59,6 +59,13 @@ func (s *socket) takeHeld() *Buffer {
 	return held
 }
 
+// limitReads makes reads give up after d, until lift is called. Its errors can be ignored, since a
+// closed socket fails the read too.
+func (s *socket) limitReads(d time.Duration) (lift func()) {
+	_ = s.SetReadDeadline(time.Now().Add(d))
+	return func() { _ = s.SetReadDeadline(time.Time{}) }
+}
+
 // readable reports whether a Read is known to return at once.
 func (s *socket) readable() bool { return s.raw != nil && s.raw.readable() }
 
