@@ -9,12 +9,8 @@ import (
 	"github.com/seawall/seawall/strategy"
 )
 
-const (
-	// The adaptive balancer compares its first draw with this many others.
-	alternatives = 2
-	// A call leaves its zone if the provider chosen there lags this much.
-	spillLag = 1.5
-)
+// The adaptive balancer compares its first draw with this many others.
+const alternatives = 2
 
 // A choice is the provider for one attempt.
 type choice struct {
@@ -66,7 +62,7 @@ func (m *Method) pickByZone(c *Call, p *plan, r *route, at standard) choice {
 	if len(r.far.seats) == 0 || near.probe.Probe() {
 		return near
 	}
-	if near.seat != nil && !near.refusing(c.now) && near.lag(c.now, m.usualLatency()) < spillLag {
+	if near.seat != nil && !near.refusing(c.now) && !near.backedUp(c.now, m.usualLatency()) {
 		return near
 	}
 	if far := m.pickFrom(c, p, &r.far, at); far.seat != nil {

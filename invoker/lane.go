@@ -59,6 +59,12 @@ func (l *lane) lag(now clock.Time, usual time.Duration) float64 {
 	return max(1, float64(slowness)/float64(2*usual+time.Millisecond))
 }
 
+// backedUp reports whether calls are waiting on a provider that lags. One that is idle now is not
+// blamed for a pause that has passed.
+func (l *lane) backedUp(now clock.Time, usual time.Duration) bool {
+	return l.inFlight.Load() > 0 && l.lag(now, usual) >= 1.5
+}
+
 func (l *lane) refusing(now clock.Time) bool {
 	return now.Sub(clock.Time(l.refusedAt.Load())) < refusalMemory
 }

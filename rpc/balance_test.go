@@ -194,3 +194,18 @@ func TestBurstsKeepSharesEven(t *testing.T) {
 		}
 	})
 }
+
+func TestABriefPauseDoesNotSendLaterCallsOutOfTheZone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.server.Zone, w.consumer.Zone = "a", "a"
+		near := w.serve(1)[0]
+		w.server.Zone = "b"
+		w.serve(1)
+		users := w.bind()
+		w.gets(users, 20)()
+		near.Slow(5 * time.Millisecond)
+		w.gets(users, 2)()
+		near.Heal()
+		equal(w, "calls", fmt.Sprint(w.spread(w.gets(users, 20))), "[20 0]")
+	})
+}
