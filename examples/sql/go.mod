@@ -3,7 +3,7 @@ module github.com/seawall/seawall/examples/sql
 go 1.26.7
 
 require (
-	github.com/seawall/seawall v0.0.0-20270101072019-da264494f2e9
+	github.com/seawall/seawall v0.0.0-20270101073319-bc60e30ce6f6
 	go.uber.org/goleak v1.3.0
 	modernc.org/sqlite v1.64.0
 )

@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/gin-gonic/gin v1.12.0
-	github.com/seawall/seawall v0.0.0-20270101072019-da264494f2e9
+	github.com/seawall/seawall v0.0.0-20270101073319-bc60e30ce6f6
 	go.uber.org/goleak v1.3.0
 )
 
