@@ -58,7 +58,7 @@ func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
 	id, t, fault := c.start(k, a, min(a.Timeout, a.Deadline))
 	if fault != nil {
 		if leading {
-			go c.runRead()
+			go c.baton.read()
 		}
 		return nil, fault
 	}

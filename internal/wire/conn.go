@@ -22,7 +22,6 @@ type Conn struct {
 	windows  atomic.Int64  // what its streams' windows have grown by
 	done     chan struct{}
 	calls    sync.Pool
-	runRead  func()
 
 	mu       sync.Mutex
 	pending  map[uint64]*call
@@ -40,12 +39,11 @@ var errRetired = errors.New("the provider is draining")
 // Connect shakes hands over nc, which it takes over, and returns the provider's hello.
 func Connect(ctx context.Context, nc net.Conn, secure *tls.Config, config *Config) (*Conn, []byte, error) {
 	c := &Conn{
-		link:    link{config: config, sock: newSocket(nc)},
+		link:    link{config: config, sock: newSocket(nc, &config.sysmon)},
 		done:    make(chan struct{}),
 		pending: map[uint64]*call{},
 		sweepAt: clock.Never,
 	}
-	c.runRead = c.read
 	c.baton.init(c.read)
 	var tlsConn *tls.Conn
 	if secure != nil {

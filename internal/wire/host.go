@@ -57,6 +57,7 @@ type Host struct {
 
 	memory  atomic.Int64
 	workers *ants.Pool
+	watch   watch
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}

@@ -38,7 +38,7 @@ func (c *Conn) readFor(ctx context.Context, k *call, id uint64) {
 	}
 	c.leader.Store(0)
 	if !c.leaveBaton(false) {
-		go c.runRead()
+		go c.baton.read()
 	}
 }
 

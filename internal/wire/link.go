@@ -20,6 +20,8 @@ type Config struct {
 	MaxMessage int
 	Extensions []codec.Extension // for the details of errors
 	Pool       *Pool
+
+	sysmon sysmon
 }
 
 // link is what both ends of a connection have.

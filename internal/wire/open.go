@@ -30,7 +30,7 @@ func (c *Conn) Open(ctx context.Context, a *Attempt, awaitItem bool) (*ClientStr
 		return nil, fault
 	}
 	if c.baton.take() {
-		go c.runRead()
+		go c.baton.read()
 	}
 	s.id = id
 	stop := context.AfterFunc(ctx, func() { c.abandon(id, Interrupted(ctx)) })

@@ -10,7 +10,7 @@ import (
 // rawConn is never made on this system: a goroutine does all reading, and another all writing.
 type rawConn struct{}
 
-func newRawConn(net.Conn) *rawConn { return nil }
+func newRawConn(net.Conn, *sysmon) *rawConn { return nil }
 
 func (*rawConn) read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 func (*rawConn) readable() bool           { return false }

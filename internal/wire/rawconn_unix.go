@@ -8,12 +8,7 @@ import (
 	"net"
 	"os"
 	"syscall"
-	"time"
-
-	"github.com/seawall/seawall/internal/clock"
 )
-
-const plainEvery = 2 * time.Millisecond
 
 // rawConn reads and writes a non-blocking descriptor. One goroutine reads and one writes at a time;
 // the callbacks are built once and take their arguments through fields, so no call allocates.
@@ -23,7 +18,6 @@ type rawConn struct {
 	out  transfer
 
 	wait          bool
-	lastPlain     clock.Time
 	early         [1]byte // read by readable, and owed to the next read
 	hasEarly      bool
 	onRead, onOut func(fd uintptr) bool
@@ -35,7 +29,7 @@ type transfer struct {
 	errno syscall.Errno
 }
 
-func newRawConn(conn net.Conn) *rawConn {
+func newRawConn(conn net.Conn, monitor *sysmon) *rawConn {
 	tcp, ok := conn.(*net.TCPConn) // a wrapper may do more in Read and Write than the descriptor does
 	if !ok {
 		return nil
@@ -46,10 +40,7 @@ func newRawConn(conn net.Conn) *rawConn {
 	}
 	r := &rawConn{conn: sys}
 	r.onRead = func(fd uintptr) bool {
-		// The runtime's monitor sleeps while the process is idle, and only a plain system call wakes
-		// it. Without it a busy handler would not be preempted.
-		if now := clock.Now(); now.Sub(r.lastPlain) >= plainEvery {
-			r.lastPlain = now
+		if monitor.needsPlainRead() {
 			r.in.run(plainRead, fd)
 		} else {
 			r.in.run(quietRead, fd)

@@ -38,7 +38,7 @@ type session struct {
 }
 
 func newSession(h *Host, nc net.Conn) *session {
-	s := &session{link: link{config: &h.Config, sock: newSocket(nc)}, host: h, trusted: clock.Never, active: map[uint64]*Request{}}
+	s := &session{link: link{config: &h.Config, sock: newSocket(nc, &h.sysmon)}, host: h, trusted: clock.Never, active: map[uint64]*Request{}}
 	s.runWork = s.work
 	s.baton.init(s.read)
 	return s
@@ -98,7 +98,7 @@ func (s *session) serveFrames() error {
 			continue
 		}
 		if lone := s.schedule(); lone != nil {
-			s.baton.drop(providerGrace)
+			s.dropBaton()
 			s.run(lone, true)
 			if !s.baton.take() {
 				return nil
@@ -108,6 +108,14 @@ func (s *session) serveFrames() error {
 		if err := s.receive(); err != nil {
 			return err
 		}
+	}
+}
+
+func (s *session) dropBaton() {
+	if s.sock.raw != nil {
+		s.host.watch.drop(&s.baton)
+	} else { // a connection in memory may live on testing/synctest's clock
+		s.baton.drop(providerGrace)
 	}
 }
 

@@ -24,7 +24,9 @@ type socket struct {
 	held    *Buffer
 }
 
-func newSocket(conn net.Conn) *socket { return &socket{Conn: conn, raw: newRawConn(conn)} }
+func newSocket(conn net.Conn, monitor *sysmon) *socket {
+	return &socket{Conn: conn, raw: newRawConn(conn, monitor)}
+}
 
 func (s *socket) Read(p []byte) (int, error) {
 	if s.raw != nil {

@@ -31,7 +31,7 @@ type testHost struct {
 
 func newTestHost(t *testing.T) *testHost {
 	h := new(testHost)
-	h.Config, h.MaxMemory, h.Logger = *testConfig(), 64<<20, slog.New(slog.DiscardHandler)
+	h.MaxMessage, h.Pool, h.MaxMemory, h.Logger = testConfig().MaxMessage, new(Pool), 64<<20, slog.New(slog.DiscardHandler)
 	h.Identify = func([]byte, *tls.ConnectionState) (Peer, error) { return Peer{}, nil }
 	h.Methods = []*Method{
 		echoMethod:  {Serve: func(r *Request) (*Buffer, *Fault) { return h.Pool.clone(r.Args()), nil }},
@@ -271,7 +271,7 @@ func TestSmallMessagesPassALargeOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
 		var out outbox
-		out.init(newSocket(near), nil, new(Pool), func(error) {})
+		out.init(newSocket(near, nil), nil, new(Pool), func(error) {})
 		out.send(frameReply, 1, nil, make([]byte, 4<<20), unhurried)
 		synctest.Wait() // the first chunk is being written
 		out.send(frameReply, 2, nil, []byte("small"), unhurried)
