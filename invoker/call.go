@@ -10,7 +10,7 @@ import (
 
 // Call is one call's input, its progress and, afterwards, its report.
 type Call struct {
-	Args     []byte
+	Args     *wire.Buffer
 	Metadata wire.Metadata
 	Tags     wire.Metadata // what a provider must carry
 	Fresh    bool
@@ -55,7 +55,7 @@ func (c *Call) Attribute(source, name string) (string, bool) {
 	case "metadata":
 		return c.Metadata.Get(name)
 	case "arg":
-		return c.method.spec.Args.Text(c.Args, name)
+		return c.method.spec.Args.Text(c.Args.B, name)
 	default:
 		return "", false
 	}

@@ -85,9 +85,9 @@ func (m *Method) inject(ctx context.Context, c *Call, f fallback, failed *failur
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), Grace)
 		defer cancel()
 	}
-	call := injection.Call{Args: c.Args, Err: failed, Metadata: c.Metadata.All()}
+	call := injection.Call{Args: c.Args.B, Err: failed, Metadata: c.Metadata.All()}
 	if mayRunLocal {
-		call.Local = func(ctx context.Context) ([]byte, error) { return m.spec.Local(ctx, c.Metadata, c.Args) }
+		call.Local = func(ctx context.Context) ([]byte, error) { return m.spec.Local(ctx, c.Metadata, c.Args.B) }
 	}
 	if f.local {
 		return call.Local(ctx)

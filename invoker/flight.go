@@ -73,7 +73,7 @@ func (m *Method) share(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *fa
 func (m *Method) launch(ctx context.Context, c *Call, p *plan) *flight {
 	f := &flight{done: make(chan struct{})}
 	f.call = Call{
-		Args: slices.Clone(c.Args), Metadata: c.Metadata, Tags: c.Tags,
+		Args: &wire.Buffer{B: slices.Clone(c.Args.B)}, Metadata: c.Metadata, Tags: c.Tags,
 		method: m, start: c.start, now: c.now, begun: c.begun, deadline: clock.Never, key: c.key,
 	}
 	ctx, f.cancel = context.WithCancelCause(context.WithoutCancel(ctx))

@@ -19,7 +19,7 @@ type ring struct {
 }
 
 func (m *Method) hashKey(c *Call, p *plan) uint16 {
-	arg, _ := codec.Argument(c.Args, p.policy.HashArg)
+	arg, _ := codec.Argument(c.Args.B, p.policy.HashArg)
 	var room [64]byte
 	if canonical, err := codec.Canonical(room[:0], arg); err == nil {
 		arg = canonical

@@ -91,7 +91,7 @@ func (k *caller) prepare(ctx context.Context, f *callFrame, out *outgoing) (_ *w
 	if size := len(args.B); size > c.wire.MaxMessage {
 		return nil, wire.TooLarge(wire.BadRequest, size, c.wire.MaxMessage)
 	}
-	f.call.Args = args.B
+	f.call.Args = args
 	return args, nil
 }
 

@@ -61,6 +61,11 @@ func (h *handler) decodeAndRun(ctx context.Context, r *wire.Request, args []byte
 	if err := h.args.codec.Decode(args, f.args); err != nil {
 		return nil, wire.BadRequest, status.Errorf(status.InvalidArgument, "the arguments do not decode: %w", err)
 	}
+	if h.guard != nil {
+		r.KeepArgs() // for its rules
+	} else if r != nil {
+		r.DropArgs()
+	}
 	if len(h.interceptors) > 0 {
 		err = intercept(ctx, h.interceptors, f.describe(), f.guarded)
 	} else {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"iter"
 	"reflect"
+
+	"github.com/seawall/seawall/internal/codec"
 )
 
 // JSONMethod calls a method that is known only by its description, with the policy that its
@@ -67,7 +69,7 @@ func jsonValue(schema *Schema) *value {
 
 func (c jsonCodec) Schema() *Schema { return c.schema }
 
-func (c jsonCodec) Append(dst []byte, v reflect.Value) ([]byte, error) {
+func (c jsonCodec) AppendIn(_ codec.Room, dst []byte, v reflect.Value) ([]byte, error) {
 	encoded, err := c.schema.FromJSON(v.Bytes())
 	return append(dst, encoded...), err
 }

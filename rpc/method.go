@@ -32,7 +32,7 @@ type method struct {
 type value struct {
 	typ   reflect.Type
 	codec interface {
-		Append(dst []byte, v reflect.Value) ([]byte, error)
+		AppendIn(room codec.Room, dst []byte, v reflect.Value) ([]byte, error)
 		Decode(data []byte, v reflect.Value) error
 		Schema() *codec.Schema
 	}
@@ -43,7 +43,7 @@ type value struct {
 // encode returns a buffer that the caller releases.
 func (v *value) encode(pool *wire.Pool, from reflect.Value) (*wire.Buffer, error) {
 	buf := pool.Get(v.size.Size())
-	encoded, err := v.codec.Append(buf.B, from)
+	encoded, err := v.codec.AppendIn(buf, buf.B, from)
 	if err != nil {
 		buf.Release()
 		return nil, err

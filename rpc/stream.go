@@ -36,7 +36,7 @@ func (v *value) sendOne(item reflect.Value, stream *wire.Stream, pool *wire.Pool
 		return status.Errorf(status.Internal, "an item cannot be sent: %w", err)
 	}
 	defer buf.Release()
-	return stream.Send(buf.B)
+	return stream.Send(buf)
 }
 
 // receive calls a func(T, error) bool with each item. It returns whether yield still wants more,

@@ -65,14 +65,23 @@ func newCodec(root *plan, schema *Schema) *Codec {
 // Schema describes the Codec's type. The caller must not change it.
 func (c *Codec) Schema() *Schema { return c.schema }
 
+// Room supplies the memory that a large encoding grows into.
+type Room interface {
+	// Grow returns a copy of contents with room for n more bytes. It may recycle the original.
+	Grow(contents []byte, n int) []byte
+}
+
 // Append appends the encoding of v, which is addressable and of the compiled type, to dst.
 // It may write anywhere in dst's spare capacity. With an error it returns dst as it was.
-func (c *Codec) Append(dst []byte, v reflect.Value) ([]byte, error) {
+func (c *Codec) Append(dst []byte, v reflect.Value) ([]byte, error) { return c.AppendIn(nil, dst, v) }
+
+// AppendIn is Append with memory from room, unless that is nil. After an error dst may have been recycled.
+func (c *Codec) AppendIn(room Room, dst []byte, v reflect.Value) ([]byte, error) {
 	if !v.CanAddr() || v.Type() != c.root.typ {
 		return dst, c.misuse(v)
 	}
 	w := c.writers.Get().(*writer)
-	w.buf, w.depth, w.boxes = dst, 0, 0
+	w.buf, w.room, w.depth, w.boxes = dst, room, 0, 0
 	out, err := w.finish(dst, c.root.encode(w, unsafe.Pointer(v.UnsafeAddr())))
 	c.writers.Put(w)
 	return out, err

@@ -130,6 +130,7 @@ func (pl *plan) encodeEach(w *writer, p unsafe.Pointer, n int) error {
 		return err
 	}
 	for i := range n {
+		w.reserve(0)
 		if err := pl.encode(w, unsafe.Add(p, uintptr(i)*pl.size)); err != nil {
 			return inElement(err, i)
 		}

@@ -114,6 +114,7 @@ func nativeEntries[V any](elem *plan) entries {
 			cell := elem.borrow()
 			defer elem.giveBack(cell)
 			for k, v := range *(*map[string]V)(p) {
+				w.reserve(0)
 				w.string(k)
 				*(*V)(cell) = v
 				if err := elem.encode(w, cell); err != nil {
@@ -159,6 +160,7 @@ func reflectedEntries(pl, key, elem *plan) entries {
 			for it.Reset(pl.at(p)); it.Next(); {
 				k.SetIterKey(&it)
 				v.SetIterValue(&it)
+				w.reserve(0)
 				start := len(w.buf)
 				if err := key.encode(w, kp); err != nil {
 					return inKey(err)

@@ -27,6 +27,7 @@ var (
 // Forms whose whole header is one msgpcode skip the Encoder and its call through an interface.
 type writer struct {
 	buf     []byte
+	room    Room // may be nil
 	enc     *msgpack.Encoder
 	depth   int
 	boxes   int // enclosing interface values
@@ -65,7 +66,7 @@ func (w *writer) WriteByte(c byte) error {
 // finish gives up the buffer: what was written, or dst if writing failed.
 func (w *writer) finish(dst []byte, err error) ([]byte, error) {
 	out := w.buf
-	w.buf = nil
+	w.buf, w.room = nil, nil
 	if err != nil {
 		return dst, err
 	}
@@ -73,6 +74,14 @@ func (w *writer) finish(dst []byte, err error) ([]byte, error) {
 		return dst, errTooLong
 	}
 	return out, nil
+}
+
+// reserve makes room for n bytes and a little more. It need not be exact, since append does the rest.
+func (w *writer) reserve(n int) {
+	const little = 128
+	if w.room != nil && cap(w.buf)-len(w.buf) < n+little {
+		w.buf = w.room.Grow(w.buf, n+little)
+	}
 }
 
 func (w *writer) null() { w.buf = append(w.buf, msgpcode.Nil) }
@@ -100,6 +109,7 @@ func (w *writer) time(t time.Time)  { _ = w.enc.EncodeTime(t) }
 
 func (w *writer) string(s string) {
 	if len(s) > int(msgpcode.FixedStrMask) {
+		w.reserve(len(s))
 		_ = w.enc.EncodeString(s)
 		return
 	}
@@ -111,6 +121,7 @@ func (w *writer) string(s string) {
 func (w *writer) text(b []byte) { w.string(view(b)) }
 
 func (w *writer) bytes(b []byte) {
+	w.reserve(len(b))
 	_ = w.enc.EncodeBytesLen(len(b))
 	w.buf = append(w.buf, b...)
 }

@@ -31,24 +31,24 @@ func (s *session) accept(f frame, now clock.Time) error {
 	}
 	if fault != nil {
 		body.Release()
-		s.out.send(frameFault, f.id, fault.encode(), nil, unhurried)
+		s.out.signal(frameFault, f.id, fault.encode(), unhurried)
 		return nil
 	}
 	s.arrived.push(r)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed || s.active[f.id] != nil {
+	if s.closed || s.active.get(f.id) != nil {
 		r.abandon(false)
 		return protocolError("call %d is already in progress, or the connection is closed", f.id)
 	}
-	s.active[f.id] = r
+	s.active.add(f.id, r)
 	return nil
 }
 
 func (s *session) admit(r *Request, index uint64) *Fault {
 	size := len(r.body.Bytes())
 	if r.arrived > s.trusted {
-		s.out.send(frameGoodbye, 0, nil, nil, unhurried)
+		s.out.signal(frameGoodbye, 0, nil, unhurried)
 		return Faultf(Unsent, status.Unavailable, "the caller's certificate is due to be checked again")
 	}
 	if index >= uint64(len(s.host.Methods)) {

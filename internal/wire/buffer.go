@@ -2,6 +2,7 @@ package wire
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -16,6 +17,7 @@ const (
 type Pool struct {
 	small [shelvedClass]sync.Pool
 	large [largestClass + 1]shelf
+	views sync.Pool
 }
 
 // Buffer is bytes that each holder releases once. While it has several, nobody changes them.
@@ -29,13 +31,16 @@ type Buffer struct {
 // A body of this size is worth sharing rather than copying.
 const worthSharing = 16 << 10
 
-// retain adds a holder.
+// retain adds a holder to a buffer that is no view.
 func (b *Buffer) retain() *Buffer {
 	if b.pool != nil {
 		b.others.Add(1)
 	}
 	return b
 }
+
+// worthHolding reports whether this many of its bytes are worth keeping the whole buffer for.
+func (b *Buffer) worthHolding(size int) bool { return size >= max(worthSharing, cap(b.B)/4) }
 
 func (b *Buffer) shared() bool { return b != nil && b.others.Load() > 0 }
 
@@ -59,6 +64,26 @@ func (p *Pool) Get(size int) *Buffer {
 	return &Buffer{B: make([]byte, 0, 1<<class), pool: p}
 }
 
+// view returns a buffer for a part of whole, which it holds until it is released.
+func (p *Pool) view(part []byte, whole *Buffer) *Buffer {
+	v, ok := p.views.Get().(*Buffer)
+	if !ok {
+		v = &Buffer{pool: p}
+	}
+	v.B, v.whole = slices.Clip(part), whole.retain()
+	return v
+}
+
+// settle returns b, or a copy in its place if b is a small view of a large buffer. Whoever keeps a
+// body for long does this first.
+func (b *Buffer) settle() *Buffer {
+	if b == nil || b.whole == nil || b.whole.worthHolding(len(b.B)) {
+		return b
+	}
+	defer b.Release()
+	return b.pool.clone(b.B)
+}
+
 func (p *Pool) clone(data []byte) *Buffer {
 	b := p.Get(len(data))
 	b.B = append(b.B, data...)
@@ -79,6 +104,14 @@ func (p *Pool) grow(b *Buffer, n int) *Buffer {
 	return larger
 }
 
+// Grow moves the buffer, whose contents are now these, to memory with room for n more bytes.
+func (b *Buffer) Grow(contents []byte, n int) []byte {
+	other := b.pool.Get(max(len(contents)+n, 2*len(contents)))
+	b.B, other.B = append(other.B, contents...), b.B
+	other.Release()
+	return b.B
+}
+
 // Bytes returns the contents. A nil buffer is empty.
 func (b *Buffer) Bytes() []byte {
 	if b == nil {
@@ -89,10 +122,13 @@ func (b *Buffer) Bytes() []byte {
 
 // Release recycles the buffer, unless it is nil or came from no pool.
 func (b *Buffer) Release() {
-	if b == nil {
+	if b == nil || b.pool == nil || b.shared() && b.others.Add(-1) >= 0 {
 		return
 	}
-	if b.whole.Release(); b.pool == nil || b.shared() && b.others.Add(-1) >= 0 {
+	if b.whole != nil {
+		b.whole.Release()
+		b.B, b.whole = nil, nil
+		b.pool.views.Put(b)
 		return
 	}
 	b.B = b.B[:0]
@@ -108,7 +144,8 @@ func (b *Buffer) Release() {
 	}
 }
 
-// SizeHint remembers how large a kind of message was, so that the next one is encoded without growing.
+// SizeHint remembers how large a kind of message was, so that the next one is encoded without
+// growing. It stays small: a rare large message must not make the small ones hold large buffers.
 type SizeHint struct{ class atomic.Int32 }
 
 // Size returns the room to ask for.
@@ -116,7 +153,7 @@ func (h *SizeHint) Size() int { return 1 << h.class.Load() }
 
 // Note records a message's size.
 func (h *SizeHint) Note(size int) {
-	if class := int32(min(classFor(size), largestClass)); class != h.class.Load() {
+	if class := int32(min(classFor(size), shelvedClass-1)); class != h.class.Load() {
 		h.class.Store(class)
 	}
 }

@@ -21,7 +21,7 @@ const (
 type Attempt struct {
 	Method   int // its index in the provider's hello
 	Metadata Metadata
-	Args     []byte
+	Args     *Buffer // the connection may hold it for longer than the call lasts
 	Now      clock.Time
 	Timeout  clock.Time // when the attempt expires; for a stream, its opening
 	Deadline clock.Time // the context's, or clock.Never
@@ -38,7 +38,7 @@ type call struct {
 
 func (k *call) finish(reply *Buffer, fault *Fault) {
 	if k.stream != nil {
-		k.stream.end(reply, fault)
+		k.stream.end(reply.settle(), fault)
 		return
 	}
 	k.reply, k.fault = reply, fault
@@ -84,7 +84,7 @@ func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
 // start registers the call and queues its frame.
 func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, *Fault) {
 	c.mu.Lock()
-	others := len(c.pending)
+	others := c.pending.len
 	if c.retired.Load() {
 		c.mu.Unlock()
 		return 0, 0, Faultf(Unsent, status.Unavailable, "not sent: %v", c.Err())
@@ -95,7 +95,7 @@ func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, 
 	}
 	c.lastID++
 	id := c.lastID
-	c.pending[id] = k
+	c.pending.add(id, k)
 	c.brisk = others == 0 && a.Now.Sub(c.lastSent) < briskGap && c.sock.raw != nil
 	c.lastSent = a.Now
 	if k.timeout < c.sweepAt {
@@ -112,7 +112,7 @@ func (c *Conn) start(k *call, a *Attempt, deadline clock.Time) (uint64, ticket, 
 	head = binary.AppendUvarint(head, uint64(a.Method))
 	head = binary.AppendUvarint(head, micros)
 	head = appendText(head, string(a.Metadata))
-	return id, c.out.send(frameCall, id, head, a.Args, company(others)), nil
+	return id, c.out.send(frameCall, id, head, a.Args.Bytes(), a.Args, company(others)), nil
 }
 
 // refine tells a call that a broken connection never carried from one that it cut off.
@@ -134,7 +134,7 @@ func (c *Conn) abandon(id uint64, fault *Fault) {
 		reason[0] = 1
 	}
 	c.out.withdraw(id)
-	c.out.send(frameCancel, id, reason[:], nil, unhurried)
+	c.out.signal(frameCancel, id, reason[:], unhurried)
 	k.finish(nil, fault)
 	c.interrupt(id)
 	c.reap()
@@ -156,7 +156,7 @@ func (c *Conn) sweep() {
 	var expired []uint64
 	c.mu.Lock()
 	now, next := clock.Now(), clock.Never
-	for id, k := range c.pending {
+	for id, k := range c.pending.all() {
 		if k.timeout <= now {
 			expired = append(expired, id)
 		} else {
@@ -165,7 +165,7 @@ func (c *Conn) sweep() {
 	}
 	if c.sweepAt = clock.Never; next != clock.Never {
 		// The more calls there are to look through, the longer the pause between looks.
-		c.sweepIn(max(next, now.Add(time.Duration(len(c.pending))*200)), now)
+		c.sweepIn(max(next, now.Add(time.Duration(len(c.pending.slots))*100)), now)
 	}
 	c.mu.Unlock()
 	for _, id := range expired {

@@ -24,7 +24,7 @@ type Conn struct {
 	calls    sync.Pool
 
 	mu       sync.Mutex
-	pending  map[uint64]*call
+	pending  table[call]
 	lastID   uint64
 	sweeper  *time.Timer
 	sweepAt  clock.Time
@@ -41,7 +41,6 @@ func Connect(ctx context.Context, nc net.Conn, secure *tls.Config, config *Confi
 	c := &Conn{
 		link:    link{config: config, sock: newSocket(nc, &config.sysmon)},
 		done:    make(chan struct{}),
-		pending: map[uint64]*call{},
 		sweepAt: clock.Never,
 	}
 	c.baton.init(c.read)
@@ -101,7 +100,7 @@ func (c *Conn) retire() {
 
 // unlockAndReap releases mu, and closes a retired connection that has no call left.
 func (c *Conn) unlockAndReap() {
-	idle := len(c.pending) == 0 && c.err == nil && c.retired.Load()
+	idle := c.pending.len == 0 && c.err == nil && c.retired.Load()
 	c.mu.Unlock()
 	if idle {
 		c.fail(errRetired)
@@ -121,14 +120,14 @@ func (c *Conn) fail(err error) {
 	c.err = err
 	c.retire()
 	pending, onClose := c.pending, c.onClose
-	c.pending = nil
+	c.pending = table[call]{}
 	for _, timer := range []*time.Timer{c.sweeper, c.liveness.timer} {
 		if timer != nil {
 			timer.Stop()
 		}
 	}
 	c.mu.Unlock()
-	for _, call := range pending {
+	for _, call := range pending.all() {
 		call.finish(nil, Faultf(Lost, status.Unavailable, "connection lost: %v", err))
 	}
 	if onClose != nil {
@@ -140,9 +139,7 @@ func (c *Conn) fail(err error) {
 func (c *Conn) remove(id uint64) *call {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	call := c.pending[id]
-	delete(c.pending, id)
-	return call
+	return c.pending.remove(id)
 }
 
 func (c *Conn) reap() {

@@ -18,7 +18,7 @@ func (c *Conn) read() {
 func (c *Conn) leaveBaton(onlyIfBrisk bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.pending) > 0 || c.err != nil || onlyIfBrisk && !c.brisk {
+	if c.pending.len > 0 || c.err != nil || onlyIfBrisk && !c.brisk {
 		return false
 	}
 	c.baton.drop(consumerGrace)
@@ -83,7 +83,7 @@ func (c *Conn) deliver(f frame) (err error) {
 func (c *Conn) feed(f frame) error {
 	var stream *Stream
 	c.mu.Lock()
-	if call := c.pending[f.id]; call != nil {
+	if call := c.pending.get(f.id); call != nil {
 		stream = call.stream
 	}
 	c.mu.Unlock()

@@ -54,10 +54,8 @@ func protocolError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", errProtocol, fmt.Sprintf(format, args...))
 }
 
-func appendFrame(dst []byte, typ frameType, id uint64, head, body []byte) []byte {
-	dst = binary.BigEndian.AppendUint32(dst, uint32(typ)<<24|uint32(len(head)+len(body)))
-	dst = binary.BigEndian.AppendUint64(dst, id)
-	return append(append(dst, head...), body...)
+func appendHeader(dst []byte, typ frameType, id uint64, size int) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(dst, uint32(typ)<<24|uint32(size)), id)
 }
 
 func appendText(dst []byte, s string) []byte {

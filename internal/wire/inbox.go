@@ -3,12 +3,16 @@ package wire
 import (
 	"encoding/binary"
 	"io"
-	"slices"
+	"time"
+
+	"github.com/seawall/seawall/internal/clock"
 )
 
 const (
 	smallestRead = 2 << 10
 	largestRead  = 256 << 10
+	// A buffer that has been mostly empty for this long gives way to a smaller one.
+	slackLife = time.Second
 )
 
 // inbox cuts a byte stream into frames and joins chunks into messages. All its state survives an
@@ -19,10 +23,11 @@ type inbox struct {
 	pool *Pool
 
 	buf      *Buffer
-	start    int  // of the unparsed bytes
-	need     int  // size of the frame at start, if known
-	lastRead int  // bytes that the last fill brought
-	cramped  bool // and it had no room for more
+	start    int        // of the unparsed bytes
+	need     int        // size of the frame at start, if known
+	cramped  bool       // the last fill had no room for more
+	outgrown bool       // and the whole buffer would not have had
+	busyAt   clock.Time // when a fill last used a good part of the buffer
 
 	large partial
 }
@@ -39,14 +44,8 @@ type partial struct {
 func (in *inbox) fill() error {
 	rest := in.buf.Bytes()[in.start:]
 	size := cap(in.buf.Bytes())
-	want := max(smallestRead, in.need, min(2*in.lastRead, largestRead))
-	if in.cramped {
-		want = max(want, min(4*size, largestRead))
-	}
-	rewind := len(rest) == 0 || size-in.start < max(in.need, size/2)
-	if want <= size && (len(rest) > 0 || size <= 16*want) {
-		want = size
-	}
+	want := in.wantedSize(size, len(rest))
+	rewind := len(rest) == 0 && !in.buf.shared() || size-in.start < max(in.need, size/2)
 	switch {
 	case want != size || rewind && in.buf.shared():
 		next := in.pool.Get(want)
@@ -59,11 +58,24 @@ func (in *inbox) fill() error {
 	b := in.buf.B
 	n, err := in.from.Read(b[len(b):cap(b)])
 	in.buf.B = b[:len(b)+n]
-	in.lastRead, in.cramped = n, len(b)+n == cap(b)
+	in.cramped, in.outgrown = len(b)+n == cap(b), len(rest)+n == cap(b)
+	if len(rest)+n > cap(b)/8 {
+		in.busyAt = clock.Now()
+	}
 	if n > 0 {
 		return nil // a lasting error comes again
 	}
 	return err
+}
+
+func (in *inbox) wantedSize(size, unparsed int) int {
+	switch {
+	case in.outgrown:
+		size = max(size, min(4*size, largestRead))
+	case unparsed == 0 && size > smallestRead && clock.Now().Sub(in.busyAt) > slackLife:
+		size = 0
+	}
+	return max(size, smallestRead, in.need)
 }
 
 // next returns the next whole frame in the buffer, or one of type zero if there is none.
@@ -115,20 +127,17 @@ func (in *inbox) chunk(f frame) error {
 
 // share returns a view of a payload, or nil if it is too small to be worth pinning the whole buffer.
 func (in *inbox) share(payload []byte) *Buffer {
-	if len(payload) < max(worthSharing, cap(in.buf.B)/4) {
+	if !in.buf.worthHolding(len(payload)) {
 		return nil
 	}
-	return &Buffer{B: slices.Clip(payload), whole: in.buf.retain()}
+	return in.pool.view(payload, in.buf)
 }
 
-// body returns the body of the message that ends with this frame: its chunks, or else tail.
+// body returns the body of the message that ends with this frame: its chunks, or else a view of tail.
 func (in *inbox) body(id uint64, tail []byte) (*Buffer, *Fault, error) {
 	p := in.large
 	if p.size == 0 || p.id != id {
-		if view := in.share(tail); view != nil {
-			return view, nil, nil
-		}
-		return in.pool.clone(tail), nil, nil
+		return in.pool.view(tail, in.buf), nil, nil
 	}
 	if p.got != p.size || len(tail) > 0 {
 		return nil, nil, protocolError("a message of %d bytes ended after %d", p.size, p.got+len(tail))

@@ -71,7 +71,7 @@ func (l *link) greet(secure *tls.Conn, maxHello int, onError func(error)) ([]byt
 	if secure != nil {
 		l.sock.hold(l.config.Pool)
 	}
-	l.out.send(frameHello, 0, nil, l.config.Hello, alone)
+	l.out.send(frameHello, 0, nil, l.config.Hello, &Buffer{B: l.config.Hello}, alone)
 	return l.readHello(maxHello)
 }
 

@@ -66,7 +66,7 @@ func (c *Conn) beat() {
 	if missed == 0 {
 		l.heard.Store(false)
 	}
-	l.busy, l.expected = missed > 0 || l.expected || len(c.pending) > 0, false
+	l.busy, l.expected = missed > 0 || l.expected || c.pending.len > 0, false
 	if l.busy {
 		l.timer.Reset(busyBeat)
 	} else {
@@ -75,7 +75,7 @@ func (c *Conn) beat() {
 	c.mu.Unlock()
 	switch missed {
 	case 1:
-		c.out.send(framePing, 0, nil, nil, alone)
+		c.out.signal(framePing, 0, nil, alone)
 	case deadBeats + 1:
 		c.fail(fmt.Errorf("a ping went unanswered for %v", deadBeats*busyBeat))
 	}

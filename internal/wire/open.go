@@ -80,7 +80,7 @@ func (s *ClientStream) reserve(bytes int, optional bool) bool {
 }
 
 // CloseSend tells the provider that every item has been sent.
-func (s *ClientStream) CloseSend() { s.link.out.send(frameEnd, s.id, nil, nil, unhurried) }
+func (s *ClientStream) CloseSend() { s.link.out.signal(frameEnd, s.id, nil, unhurried) }
 
 // Reply returns the call's result, once Recv has returned ErrEnd.
 func (s *ClientStream) Reply() []byte {

@@ -3,6 +3,7 @@ package wire
 import (
 	"crypto/tls"
 	"encoding/binary"
+	"net"
 	"runtime"
 	"slices"
 	"sync"
@@ -39,7 +40,7 @@ type outbox struct {
 
 	mu        sync.Mutex
 	room      sync.Cond
-	next      *Buffer
+	next      batch
 	count     int // of calls or replies in next
 	large     []*largeMessage
 	taken     ticket // batches that have, or may have, reached the socket
@@ -48,10 +49,10 @@ type outbox struct {
 	closed    bool
 
 	// The writer's own.
-	batch    *Buffer
-	written  int // of batch
-	size     int // of batch before encryption
-	lastSize SizeHint
+	batch   batch
+	size    int         // of batch before encryption
+	rest    net.Buffers // of batch
+	written int
 
 	runGather func()
 }
@@ -63,8 +64,9 @@ type largeMessage struct {
 	typ  frameType
 	id   uint64
 	head []byte
-	body *Buffer
-	sent int
+	rest []byte // of the body
+	size int
+	in   *Buffer
 }
 
 func (o *outbox) init(sock *socket, secure *tls.Conn, pool *Pool, onError func(error)) {
@@ -73,27 +75,29 @@ func (o *outbox) init(sock *socket, secure *tls.Conn, pool *Pool, onError func(e
 	o.runGather = o.gather
 }
 
-// send queues a message. The sender starts the write itself if it is alone or has filled the batch.
-func (o *outbox) send(typ frameType, id uint64, head, body []byte, others company) ticket {
-	var large *largeMessage
-	if len(body) > chunkSize {
-		large = &largeMessage{typ: typ, id: id, head: slices.Clone(head), body: o.pool.clone(body)}
-	}
+// signal queues a frame that has no body.
+func (o *outbox) signal(typ frameType, id uint64, payload []byte, others company) {
+	o.send(typ, id, payload, nil, nil, others)
+}
+
+// send queues a message, whose body is a part of a buffer that nobody will change. The sender starts
+// the write itself if it is alone or has filled the batch.
+func (o *outbox) send(typ frameType, id uint64, head, body []byte, in *Buffer, others company) ticket {
 	o.mu.Lock()
 	t, full := o.taken+1, false
 	switch {
 	case o.closed:
 		o.mu.Unlock()
 		return t + 1 // never taken, whatever becomes of a write under way
-	case large != nil:
-		o.large, t = append(o.large, large), 0
+	case len(body) > chunkSize:
+		o.large, t = append(o.large, &largeMessage{typ, id, slices.Clone(head), body, len(body), in.retain()}), 0
 		o.backlog.Add(int64(len(body)))
 	default:
-		o.append(typ, id, head, body)
+		o.append(typ, id, head, body, in)
 		if others != unhurried {
 			o.count++
 		}
-		full = others == alone || o.count >= max(fullCount, int(others)/4) || len(o.next.B) >= fullBytes
+		full = others == alone || o.count >= max(fullCount, int(others)/4) || o.next.size >= fullBytes
 	}
 	if full && !o.writing && o.sock.raw != nil {
 		o.take()
@@ -105,17 +109,15 @@ func (o *outbox) send(typ frameType, id uint64, head, body []byte, others compan
 	return t
 }
 
-func (o *outbox) append(typ frameType, id uint64, head, body []byte) {
-	size := headerSize + len(head) + len(body)
-	if o.next == nil {
-		o.next = o.pool.Get(max(size, min(o.lastSize.Size(), 2*fullBytes)))
-	}
-	o.next = o.pool.grow(o.next, size)
-	o.next.B = appendFrame(o.next.B, typ, id, head, body)
-	o.backlog.Add(int64(size))
+func (o *outbox) append(typ frameType, id uint64, head, body []byte, in *Buffer) {
+	size := len(head) + len(body)
+	o.next.copy(o.pool, appendHeader(make([]byte, 0, headerSize), typ, id, size))
+	o.next.copy(o.pool, head)
+	o.next.add(o.pool, body, in)
+	o.backlog.Add(int64(headerSize + size))
 }
 
-func (o *outbox) due() bool { return !o.writing && !o.closed && (o.next != nil || len(o.large) > 0) }
+func (o *outbox) due() bool { return !o.writing && !o.closed && (o.next.size > 0 || len(o.large) > 0) }
 
 // unlockAndMustGather reports whether it falls to the caller to have gather run.
 func (o *outbox) unlockAndMustGather() bool {
@@ -136,7 +138,7 @@ func (o *outbox) gather() {
 		}
 		o.take()
 		o.mu.Unlock()
-		if !o.seal() || !o.writeAll() {
+		if !o.seal() || !o.tryWrite() && !o.writeRest() || !o.finishBatch() {
 			return
 		}
 	}
@@ -146,44 +148,51 @@ func (o *outbox) gather() {
 func (o *outbox) take() {
 	if len(o.large) > 0 {
 		m := o.large[0]
-		if m.sent == 0 {
-			o.append(frameBegin, m.id, binary.AppendUvarint(nil, uint64(len(m.body.B))), nil)
+		if len(m.rest) == m.size {
+			o.append(frameBegin, m.id, binary.AppendUvarint(nil, uint64(m.size)), nil, nil)
 		}
-		chunk := m.body.B[m.sent:min(m.sent+chunkSize, len(m.body.B))]
-		o.append(frameChunk, m.id, nil, chunk)
-		o.shrink(len(chunk))
-		if m.sent += len(chunk); m.sent == len(m.body.B) {
-			o.append(m.typ, m.id, m.head, nil)
-			m.body.Release()
+		n := min(chunkSize, len(m.rest))
+		o.append(frameChunk, m.id, nil, m.rest[:n], m.in)
+		o.shrink(n)
+		if m.rest = m.rest[n:]; len(m.rest) == 0 {
+			o.append(m.typ, m.id, m.head, nil, nil)
+			m.in.Release()
 			o.large = slices.Delete(o.large, 0, 1)
 		}
 	}
-	o.batch, o.size, o.written = o.next, len(o.next.B), 0
-	o.next, o.count, o.writing = nil, 0, true
+	o.batch, o.next = o.next, o.batch
+	o.size, o.count, o.writing = o.batch.size, 0, true
 	o.taken++
 }
 
 // seal encrypts the batch, if the connection is secure.
 func (o *outbox) seal() bool {
-	o.lastSize.Note(o.size)
-	if o.tls == nil {
-		return true
+	if o.tls != nil {
+		for _, piece := range o.batch.pieces {
+			if _, err := o.tls.Write(piece); err != nil {
+				o.onError(err)
+				return false
+			}
+		}
+		o.batch.reset()
+		o.sock.takeHeld(&o.batch)
 	}
-	_, err := o.tls.Write(o.batch.B)
-	o.batch.Release()
-	if o.batch = o.sock.takeHeld(); err != nil {
-		o.onError(err)
-	}
-	return err == nil
+	return true
+}
+
+// tryWrite reports whether the socket took the whole batch at once.
+func (o *outbox) tryWrite() bool {
+	o.rest, o.written = o.sock.tryWrite(o.batch.pieces)
+	return len(o.rest) == 0
 }
 
 func (o *outbox) writeNow() {
 	if !o.seal() {
 		return
 	}
-	if o.written = o.sock.tryWrite(o.batch.B); o.written < len(o.batch.B) {
+	if !o.tryWrite() {
 		go func() {
-			if o.writeAll() {
+			if o.writeRest() && o.finishBatch() {
 				o.gather()
 			}
 		}()
@@ -192,11 +201,11 @@ func (o *outbox) writeNow() {
 	}
 }
 
-// writeAll waits for the socket to take the rest of the batch, and reports whether to gather again.
-func (o *outbox) writeAll() bool {
-	n, err := o.sock.writeAll(o.batch.B[o.written:])
+// writeRest waits for the socket to take the rest of the batch, and reports whether it did.
+func (o *outbox) writeRest() bool {
+	n, err := o.sock.writeAll(&o.rest)
 	if err == nil {
-		return o.finishBatch()
+		return true
 	}
 	o.mu.Lock()
 	if o.closed = true; o.written+n == 0 {
@@ -208,8 +217,8 @@ func (o *outbox) writeAll() bool {
 }
 
 func (o *outbox) finishBatch() (mustGather bool) {
-	o.batch.Release()
-	o.batch = nil
+	o.batch.reset()
+	o.rest = nil
 	o.mu.Lock()
 	o.shrink(o.size)
 	o.writing = false
@@ -230,8 +239,8 @@ func (o *outbox) withdraw(id uint64) bool {
 		return false
 	}
 	m := o.large[i]
-	o.shrink(len(m.body.B) - m.sent)
-	m.body.Release()
+	o.shrink(len(m.rest))
+	m.in.Release()
 	o.large = slices.Delete(o.large, i, i+1)
 	return true
 }

@@ -12,6 +12,6 @@ type rawConn struct{}
 
 func newRawConn(net.Conn, *sysmon) *rawConn { return nil }
 
-func (*rawConn) read([]byte) (int, error) { return 0, errors.ErrUnsupported }
-func (*rawConn) readable() bool           { return false }
-func (*rawConn) tryWrite([]byte) int      { return 0 }
+func (*rawConn) read([]byte) (int, error)                       { return 0, errors.ErrUnsupported }
+func (*rawConn) readable() bool                                 { return false }
+func (*rawConn) tryWrite(pieces net.Buffers) (net.Buffers, int) { return pieces, 0 }

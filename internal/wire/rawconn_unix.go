@@ -14,19 +14,19 @@ import (
 // the callbacks are built once and take their arguments through fields, so no call allocates.
 type rawConn struct {
 	conn syscall.RawConn
-	in   transfer
-	out  transfer
 
+	// The writer's own.
+	unwritten net.Buffers
+	written   int
+
+	// The reader's own.
+	into          []byte
+	got           int
+	errno         syscall.Errno
 	wait          bool
 	early         [1]byte // read by readable, and owed to the next read
 	hasEarly      bool
 	onRead, onOut func(fd uintptr) bool
-}
-
-type transfer struct {
-	p     []byte
-	n     int
-	errno syscall.Errno
 }
 
 func newRawConn(conn net.Conn, monitor *sysmon) *rawConn {
@@ -40,24 +40,26 @@ func newRawConn(conn net.Conn, monitor *sysmon) *rawConn {
 	}
 	r := &rawConn{conn: sys}
 	r.onRead = func(fd uintptr) bool {
+		read := quietRead
 		if monitor.needsPlainRead() {
-			r.in.run(plainRead, fd)
-		} else {
-			r.in.run(quietRead, fd)
+			read = plainRead
 		}
-		return !r.wait || r.in.errno != syscall.EAGAIN
+		for r.errno = syscall.EINTR; r.errno == syscall.EINTR; {
+			r.got, r.errno = read(fd, r.into)
+		}
+		return !r.wait || r.errno != syscall.EAGAIN
 	}
 	r.onOut = func(fd uintptr) bool {
-		r.out.run(quietWrite, fd)
+		for len(r.unwritten) > 0 {
+			n, errno := quietWrite(fd, r.unwritten)
+			if errno != 0 || n == 0 {
+				break
+			}
+			r.unwritten, r.written = skip(r.unwritten, n), r.written+n
+		}
 		return true
 	}
 	return r
-}
-
-func (t *transfer) run(call func(uintptr, []byte) (int, syscall.Errno), fd uintptr) {
-	for t.errno = syscall.EINTR; t.errno == syscall.EINTR; {
-		t.n, t.errno = call(fd, t.p)
-	}
 }
 
 func plainRead(fd uintptr, p []byte) (int, syscall.Errno) { return withErrno(syscall.Read(int(fd), p)) }
@@ -68,20 +70,20 @@ func withErrno(n int, err error) (int, syscall.Errno) {
 }
 
 func (r *rawConn) receive(p []byte, wait bool) (int, error) {
-	r.in.p, r.wait = p, wait
+	r.into, r.wait = p, wait
 	err := r.conn.Read(r.onRead)
-	r.in.p = nil
+	r.into = nil
 	switch {
 	case err != nil:
 		return 0, err
-	case r.in.errno == syscall.EAGAIN:
+	case r.errno == syscall.EAGAIN:
 		return 0, nil
-	case r.in.errno != 0:
-		return 0, os.NewSyscallError("read", r.in.errno)
-	case r.in.n == 0:
+	case r.errno != 0:
+		return 0, os.NewSyscallError("read", r.errno)
+	case r.got == 0:
 		return 0, io.EOF
 	default:
-		return r.in.n, nil
+		return r.got, nil
 	}
 }
 
@@ -109,15 +111,9 @@ func (r *rawConn) readable() bool {
 	return r.hasEarly || err != nil
 }
 
-func (r *rawConn) tryWrite(p []byte) int {
-	if len(p) == 0 {
-		return 0
-	}
-	r.out.p = p
-	err := r.conn.Write(r.onOut)
-	r.out.p = nil
-	if err != nil || r.out.errno != 0 {
-		return 0
-	}
-	return r.out.n
+func (r *rawConn) tryWrite(pieces net.Buffers) (rest net.Buffers, written int) {
+	r.unwritten, r.written = pieces, 0
+	_ = r.conn.Write(r.onOut)
+	rest, r.unwritten = r.unwritten, nil
+	return rest, r.written
 }

@@ -46,8 +46,18 @@ func RequestFrom(ctx context.Context) *Request {
 	return r
 }
 
-// Args returns the encoded arguments, which are valid until the handler returns.
+// Args returns the encoded arguments. They lie in the connection's read buffer, so a handler calls
+// DropArgs or KeepArgs before it does anything that may take long.
 func (r *Request) Args() []byte { return r.body.Bytes() }
+
+// DropArgs lets go of the encoded arguments.
+func (r *Request) DropArgs() {
+	r.body.Release()
+	r.body = nil
+}
+
+// KeepArgs makes sure that the encoded arguments hold little memory besides their own.
+func (r *Request) KeepArgs() { r.body = r.body.settle() }
 
 // Peer returns the caller.
 func (r *Request) Peer() Peer { return r.session.peer }
@@ -149,8 +159,7 @@ func (r *Request) reserve(bytes int, optional bool) bool {
 
 // finish ends the context, and returns what the call was charged.
 func (r *Request) finish() int {
-	r.body.Release()
-	r.body = nil
+	r.DropArgs()
 	if r.stream != nil {
 		r.stream.end(nil, Faultf(Canceled, status.Canceled, "the handler has returned"))
 	}

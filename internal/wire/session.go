@@ -25,7 +25,7 @@ type session struct {
 	runWork func()
 
 	mu        sync.Mutex
-	active    map[uint64]*Request // admitted and not yet answered
+	active    table[Request] // admitted and not yet answered
 	queue     requestQueue
 	waking    bool // a worker is on its way to the queue
 	greeted   bool
@@ -38,7 +38,7 @@ type session struct {
 }
 
 func newSession(h *Host, nc net.Conn) *session {
-	s := &session{link: link{config: &h.Config, sock: newSocket(nc, &h.sysmon)}, host: h, trusted: clock.Never, active: map[uint64]*Request{}}
+	s := &session{link: link{config: &h.Config, sock: newSocket(nc, &h.sysmon)}, host: h, trusted: clock.Never}
 	s.runWork = s.work
 	s.baton.init(s.read)
 	return s
@@ -159,7 +159,7 @@ func (s *session) parse() (err error) {
 			err = s.in.chunk(f)
 			fallthrough // on a slow link the consumer's ping is stuck behind its chunks
 		case framePing:
-			s.out.send(framePong, 0, nil, nil, unhurried)
+			s.out.signal(framePong, 0, nil, unhurried)
 		case frameData, frameCredit, frameEnd:
 			if r := s.lookUp(f.id); r != nil && r.stream != nil {
 				err = r.stream.feed(f)
@@ -173,7 +173,7 @@ func (s *session) parse() (err error) {
 func (s *session) lookUp(id uint64) *Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.active[id]
+	return s.active.get(id)
 }
 
 func (s *session) cancel(f frame) {
@@ -192,7 +192,7 @@ func (s *session) sayGoodbye() {
 	greeted := s.greeted
 	s.mu.Unlock()
 	if greeted {
-		s.out.send(frameGoodbye, 0, nil, nil, alone)
+		s.out.signal(frameGoodbye, 0, nil, alone)
 	}
 }
 
@@ -213,12 +213,12 @@ func (s *session) close(err error) {
 	s.shut()
 	s.mu.Lock()
 	active, already := s.active, s.closed
-	s.active, s.closed = nil, true
+	s.active, s.closed = table[Request]{}, true
 	s.mu.Unlock()
 	if already {
 		return
 	}
-	for _, r := range active {
+	for _, r := range active.all() {
 		r.abandon(false)
 	}
 	s.host.forget(s)

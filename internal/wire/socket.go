@@ -21,7 +21,7 @@ type socket struct {
 	// While holding, Write collects TLS's records, so that a batch takes one system call.
 	mu      sync.Mutex
 	holding *Pool
-	held    *Buffer
+	held    batch
 }
 
 func newSocket(conn net.Conn, monitor *sysmon) *socket {
@@ -42,8 +42,7 @@ func (s *socket) Write(p []byte) (int, error) {
 		return s.Conn.Write(p)
 	}
 	defer s.mu.Unlock()
-	s.held = s.holding.grow(s.held, len(p))
-	s.held.B = append(s.held.B, p...)
+	s.held.copy(s.holding, p)
 	return len(p), nil
 }
 
@@ -53,12 +52,11 @@ func (s *socket) hold(pool *Pool) {
 	s.holding = pool
 }
 
-func (s *socket) takeHeld() *Buffer {
+// takeHeld exchanges an empty batch for the records collected.
+func (s *socket) takeHeld(empty *batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held := s.held
-	s.held = nil
-	return held
+	*empty, s.held = s.held, *empty
 }
 
 // limitReads makes reads give up after d, until lift is called. Its errors can be ignored, since a
@@ -72,23 +70,20 @@ func (s *socket) limitReads(d time.Duration) (lift func()) {
 func (s *socket) readable() bool { return s.raw != nil && s.raw.readable() }
 
 // tryWrite writes what the system takes at once. An error shows itself to the next writeAll.
-func (s *socket) tryWrite(p []byte) int {
+func (s *socket) tryWrite(pieces net.Buffers) (rest net.Buffers, written int) {
 	if s.raw == nil {
-		return 0
+		return pieces, 0
 	}
-	return s.raw.tryWrite(p)
+	return s.raw.tryWrite(pieces)
 }
 
 // writeAll waits for as long as the peer keeps taking bytes.
-func (s *socket) writeAll(p []byte) (written int, err error) {
-	if written = s.tryWrite(p); written == len(p) {
-		return written, nil
-	}
+func (s *socket) writeAll(pieces *net.Buffers) (written int, err error) {
 	defer func() { _ = s.SetWriteDeadline(time.Time{}) }()
 	for {
-		_ = s.SetWriteDeadline(time.Now().Add(stall)) // Write reports a closed connection
-		n, err := s.Conn.Write(p[written:])
-		written += n
+		_ = s.SetWriteDeadline(time.Now().Add(stall)) // WriteTo reports a closed connection
+		n, err := pieces.WriteTo(s.Conn)
+		written += int(n)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return written, err
 		}

@@ -60,7 +60,8 @@ func newStream(l *link, id uint64) *Stream {
 }
 
 // Send queues one item, waiting while the peer is a window behind. It returns ErrEnd if the call has ended.
-func (s *Stream) Send(item []byte) error {
+func (s *Stream) Send(buf *Buffer) error {
+	item := buf.Bytes()
 	if limit := s.link.config.MaxMessage; len(item) > limit {
 		return TooLarge(s.badKind(s.provider), len(item), limit)
 	}
@@ -79,7 +80,7 @@ func (s *Stream) Send(item []byte) error {
 		if ended {
 			return ErrEnd
 		}
-		s.link.out.send(frameData, s.id, head, item[:n], unhurried)
+		s.link.out.send(frameData, s.id, head, item[:n], buf, unhurried)
 		item = item[n:]
 	}
 	return nil
@@ -185,7 +186,7 @@ func (s *Stream) grant(taken int) {
 
 func (s *Stream) sendCredit(n int) {
 	var head [binary.MaxVarintLen64]byte
-	s.link.out.send(frameCredit, s.id, binary.AppendUvarint(head[:0], uint64(n)), nil, alone)
+	s.link.out.signal(frameCredit, s.id, binary.AppendUvarint(head[:0], uint64(n)), alone)
 }
 
 // feed takes a data, credit or end frame from the connection's reader.

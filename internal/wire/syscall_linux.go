@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"net"
 	"syscall"
 	"unsafe"
 )
@@ -15,7 +16,14 @@ func quietRead(fd uintptr, p []byte) (int, syscall.Errno) {
 	return int(n), errno
 }
 
-func quietWrite(fd uintptr, p []byte) (int, syscall.Errno) {
-	n, _, errno := syscall.RawSyscall(syscall.SYS_WRITE, fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)))
+// quietWrite offers the system the first of the pieces, or more.
+func quietWrite(fd uintptr, pieces net.Buffers) (int, syscall.Errno) {
+	var vector [mostPieces]syscall.Iovec
+	pieces = pieces[:min(len(pieces), len(vector))]
+	for i, p := range pieces {
+		vector[i].Base = &p[0]
+		vector[i].SetLen(len(p))
+	}
+	n, _, errno := syscall.RawSyscall(syscall.SYS_WRITEV, fd, uintptr(unsafe.Pointer(&vector)), uintptr(len(pieces)))
 	return int(n), errno
 }

@@ -38,7 +38,7 @@ func newTestHost(t *testing.T) *testHost {
 		bulkyMethod: {Serve: func(*Request) (*Buffer, *Fault) { h.runs.Add(1); return &Buffer{B: make([]byte, 1<<20)}, nil }},
 		streamMethod: {Stream: true, Serve: func(r *Request) (*Buffer, *Fault) {
 			stream := r.Accept()
-			for item, err := stream.Recv(); err == nil && stream.Send(item) == nil; {
+			for item, err := stream.Recv(); err == nil && stream.Send(h.Pool.clone(item)) == nil; {
 				item, err = stream.Recv()
 			}
 			return nil, nil
@@ -81,6 +81,10 @@ func (p prefixed) Read(b []byte) (int, error) { return p.Reader.Read(b) }
 
 const preface = magic + "\x01"
 
+func appendFrame(dst []byte, typ frameType, id uint64, head, body []byte) []byte {
+	return slices.Concat(appendHeader(dst, typ, id, len(head)+len(body)), head, body)
+}
+
 func opening(frames ...[]byte) []byte {
 	return slices.Concat([]byte(preface), appendFrame(nil, frameHello, 0, nil, nil), slices.Concat(frames...))
 }
@@ -94,7 +98,7 @@ func callFrame(id uint64, method byte, body ...byte) []byte {
 }
 
 func echo(ctx context.Context, c *Conn, data []byte) ([]byte, *Fault) {
-	reply, fault := c.Call(ctx, &Attempt{Args: data, Now: clock.Now(), Timeout: clock.Now().Add(time.Minute), Deadline: clock.Never})
+	reply, fault := c.Call(ctx, &Attempt{Args: &Buffer{B: data}, Now: clock.Now(), Timeout: clock.Now().Add(time.Minute), Deadline: clock.Never})
 	return reply.Bytes(), fault
 }
 
@@ -272,9 +276,10 @@ func TestSmallMessagesPassALargeOne(t *testing.T) {
 		near, far := net.Pipe()
 		var out outbox
 		out.init(newSocket(near, nil), nil, new(Pool), func(error) {})
-		out.send(frameReply, 1, nil, make([]byte, 4<<20), unhurried)
+		large := &Buffer{B: make([]byte, 4<<20)}
+		out.send(frameReply, 1, nil, large.B, large, unhurried)
 		synctest.Wait() // the first chunk is being written
-		out.send(frameReply, 2, nil, []byte("small"), unhurried)
+		out.signal(frameReply, 2, []byte("small"), unhurried)
 		in, chunksAhead := inbox{from: far, pool: new(Pool)}, 0
 		for f := (frame{}); f.id != 2; {
 			if f, _ = in.next(); f.typ == frameChunk {

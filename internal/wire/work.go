@@ -45,7 +45,7 @@ func (s *session) schedule() *Request {
 		return nil
 	}
 	s.mu.Lock()
-	if first.next == nil && len(s.active) == 1 && first.stream == nil && !first.method.slow.Load() {
+	if first.next == nil && s.active.len == 1 && first.stream == nil && !first.method.slow.Load() {
 		s.mu.Unlock()
 		return s.arrived.pop()
 	}
@@ -104,10 +104,10 @@ func (s *session) answer(r *Request, reply *Buffer, fault *Fault, started bool) 
 		r.method.overload.leave(now, took, r.ahead, started && !r.gone.Load())
 	}
 	s.mu.Lock()
-	if s.active[r.id] == r {
-		delete(s.active, r.id)
+	if s.active.get(r.id) == r {
+		s.active.remove(r.id)
 	}
-	others := company(len(s.active))
+	others := company(s.active.len)
 	if s.idleSince != 0 {
 		s.idleSince = now
 	}
@@ -118,16 +118,16 @@ func (s *session) answer(r *Request, reply *Buffer, fault *Fault, started bool) 
 	switch size := len(reply.Bytes()); {
 	case r.gone.Load():
 	case fault != nil && fault.Kind == Returned && now >= r.deadline:
-		s.out.send(frameFault, r.id, timedOut().encode(), nil, others)
+		s.out.signal(frameFault, r.id, timedOut().encode(), others)
 	case fault != nil:
-		s.out.send(frameFault, r.id, fault.encode(), nil, others)
+		s.out.signal(frameFault, r.id, fault.encode(), others)
 	case size > s.config.MaxMessage:
-		s.out.send(frameFault, r.id, TooLarge(BadReply, size, s.config.MaxMessage).encode(), nil, others)
+		s.out.signal(frameFault, r.id, TooLarge(BadReply, size, s.config.MaxMessage).encode(), others)
 	case s.out.backlog.Load()+int64(size) > max(s.host.MaxMemory/2, int64(s.config.MaxMessage)+crowded):
 		fault = Faultf(BadReply, status.ResourceExhausted, "the reply was dropped: those that this consumer has not read are at MaxMemory")
-		s.out.send(frameFault, r.id, fault.encode(), nil, others)
+		s.out.signal(frameFault, r.id, fault.encode(), others)
 	default:
-		s.out.send(frameReply, r.id, nil, reply.Bytes(), others)
+		s.out.send(frameReply, r.id, nil, reply.Bytes(), reply, others)
 	}
 	reply.Release()
 	s.release(r.finish())

@@ -1,0 +1,74 @@
+package wire
+
+import "net"
+
+const (
+	firstBlock, laterBlock = 4 << 10, 32 << 10
+	// One system call takes this many pieces.
+	mostPieces = 64
+)
+
+// batch is bytes on their way to one write. Small things are copied into blocks, and a large body
+// stays in the buffer that it was encoded into, so nothing is copied twice however a batch grows.
+// The zero value is empty.
+type batch struct {
+	pieces net.Buffers // in order
+	size   int
+	held   []*Buffer // what the pieces lie in
+	block  *Buffer   // the one being filled, or nil
+	joins  bool      // the last piece ends where the block does
+}
+
+// copy adds bytes that the caller may change afterwards.
+func (b *batch) copy(pool *Pool, p []byte) {
+	for b.size += len(p); len(p) > 0; {
+		if b.block == nil || len(b.block.B) == cap(b.block.B) {
+			size := laterBlock
+			if b.block == nil {
+				size = firstBlock
+			}
+			b.block, b.joins = pool.Get(size), false
+			b.held = append(b.held, b.block)
+		}
+		used := b.block.B
+		if !b.joins {
+			b.pieces, b.joins = append(b.pieces, used[len(used):]), true
+		}
+		n := copy(used[len(used):cap(used)], p)
+		last := &b.pieces[len(b.pieces)-1]
+		b.block.B, *last, p = used[:len(used)+n], (*last)[:len(*last)+n], p[n:]
+	}
+}
+
+// add adds part of a buffer that nobody will change.
+func (b *batch) add(pool *Pool, part []byte, of *Buffer) {
+	if len(part) < worthSharing || !of.worthHolding(len(of.B)) {
+		b.copy(pool, part)
+		return
+	}
+	b.pieces, b.held, b.joins = append(b.pieces, part), append(b.held, of.retain()), false
+	b.size += len(part)
+}
+
+// reset empties the batch.
+func (b *batch) reset() {
+	for _, buf := range b.held {
+		buf.Release()
+	}
+	clear(b.pieces)
+	clear(b.held)
+	if *b = (batch{pieces: b.pieces[:0], held: b.held[:0]}); cap(b.pieces) > mostPieces {
+		*b = batch{}
+	}
+}
+
+// skip returns what is left of pieces after n bytes.
+func skip(pieces net.Buffers, n int) net.Buffers {
+	for len(pieces) > 0 && n >= len(pieces[0]) {
+		n, pieces = n-len(pieces[0]), pieces[1:]
+	}
+	if n > 0 {
+		pieces[0] = pieces[0][n:]
+	}
+	return pieces
+}
