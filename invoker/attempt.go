@@ -34,30 +34,37 @@ func (a *Attempt) Method() string { return a.method.spec.Name }
 func (a *Attempt) Addr() string { return a.result.addr }
 
 // attempt sends the call to one provider, using a for its state, and records how the provider did.
-// It only reads c.
-func (m *Method) attempt(ctx context.Context, c *Call, a *Attempt, p *plan, target choice) result {
+// It only reads c. The result lies in a: a caller's stack is cold when its reply comes, so it holds little.
+func (m *Method) attempt(ctx context.Context, c *Call, a *Attempt, p *plan, target *choice) *result {
 	began := c.now
 	if c.begun != 0 {
 		began = c.begun
 	}
-	*a = Attempt{method: m, result: result{choice: target, addr: target.member.Addr}, wire: wire.Attempt{
-		Method: target.index, Args: c.Args, Now: c.now, Timeout: began.Add(p.policy.Timeout), Deadline: c.deadline,
-	}}
-	r := &a.result
+	*a = Attempt{}
+	r, w := &a.result, &a.wire
+	a.method, r.choice, r.addr = m, *target, target.member.Addr
+	w.Method, w.Args, w.Now, w.Timeout, w.Deadline = target.index, c.Args, c.now, began.Add(p.policy.Timeout), c.deadline
 	target.start(c.now)
-	if around := m.service.config.Around; around == nil || m.spec.BuiltIn {
+	if m.service.config.Around == nil || m.spec.BuiltIn {
 		_ = a.Send(ctx, c.Metadata) // it is kept in r
-	} else if refusal := around(ctx, a); !a.sent {
-		if refusal == nil {
-			refusal = errors.New("an attempt interceptor did not call next")
-		}
-		r.err = wire.Faultf(wire.BadRequest, status.CodeOf(refusal), "%w", refusal)
-	} else if c.key != (cacheKey{}) && !sameVariant(&p.policy, c.Metadata, a.wire.Metadata) {
-		m.stopCaching()
+	} else {
+		m.intercept(ctx, c, a, p)
 	}
 	r.ended = clock.Now()
 	m.observe(ctx, r, r.ended.Sub(c.now))
-	return *r
+	return r
+}
+
+// intercept leaves the sending to the attempt interceptors.
+func (m *Method) intercept(ctx context.Context, c *Call, a *Attempt, p *plan) {
+	if refusal := m.service.config.Around(ctx, a); !a.sent {
+		if refusal == nil {
+			refusal = errors.New("an attempt interceptor did not call next")
+		}
+		a.result.err = wire.Faultf(wire.BadRequest, status.CodeOf(refusal), "%w", refusal)
+	} else if c.key != (cacheKey{}) && !sameVariant(&p.policy, c.Metadata, a.wire.Metadata) {
+		m.stopCaching()
+	}
 }
 
 // Send sends the attempt with this metadata. It does so only once, and what it returns is the

@@ -10,8 +10,9 @@ import (
 	"github.com/seawall/seawall/status"
 )
 
-// failover makes attempts until one has a result, or the policy allows no more.
-func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, failed *failure) {
+// failover makes attempts until one has a result, or the policy allows no more. The result
+// means nothing if there is a failure.
+func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got *result, failed *failure) {
 	loop := retry.Loop{Extra: p.policy.Failover, Min: p.policy.Backoff.Min, Max: p.policy.Backoff.Max, Budget: &m.service.budget}
 	verdict, unsent := retry.Stop, 0
 	loop.Run(ctx, func() retry.Verdict {
@@ -33,9 +34,9 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 		if p.hedges() {
 			got, lost = m.hedge(ctx, c, p, target)
 		} else {
-			got = m.attempt(ctx, c, &c.attempt, p, target)
+			got = m.attempt(ctx, c, &c.attempt, p, &target)
 		}
-		for _, r := range [...]*result{lost, &got} {
+		for _, r := range [...]*result{lost, got} {
 			if r == nil {
 				continue
 			}
@@ -50,7 +51,7 @@ func (m *Method) failover(ctx context.Context, c *Call, p *plan) (got result, fa
 			return verdict
 		}
 		failed.once = failed.once || failed.mayHaveRun && !p.policy.Idempotent
-		if verdict = m.next(c, p, &got, failed); verdict == retry.Redo {
+		if verdict = m.next(c, p, got, failed); verdict == retry.Redo {
 			if unsent++; unsent > subsetSize {
 				verdict = retry.Stop
 			}

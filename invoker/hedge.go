@@ -28,7 +28,7 @@ func (r *result) settles() bool { return r.err == nil || treat(r.err).answer }
 
 // hedge makes an attempt and, if it takes long, races a second provider against it. Both have ended
 // when it returns. It gives the better result, and the other if there were two.
-func (m *Method) hedge(ctx context.Context, c *Call, p *plan, first choice) (result, *result) {
+func (m *Method) hedge(ctx context.Context, c *Call, p *plan, first choice) (better, other *result) {
 	race, finish := context.WithCancelCause(ctx)
 	defer finish(nil)
 	// While the first attempt runs, c is only read; so the rival works on a copy.
@@ -42,20 +42,20 @@ func (m *Method) hedge(ctx context.Context, c *Call, p *plan, first choice) (res
 		if !ok || second.link == nil || race.Err() != nil || first.healthy() && !m.service.budget.Spend(c.now) {
 			return
 		}
-		r := m.attempt(race, c, new(Attempt), p, second)
+		r := m.attempt(race, c, new(Attempt), p, &second)
 		if r.settles() {
 			finish(errOutrun)
 		}
-		rival <- &r
+		rival <- r
 	})
-	r := m.attempt(race, c, &c.attempt, p, first)
+	r := m.attempt(race, c, &c.attempt, p, &first)
 	if timer.Stop() {
 		return r, nil
 	}
 	if r.settles() {
 		finish(nil)
 	}
-	other := <-rival
+	other = <-rival
 	if other == nil {
 		return r, nil
 	}
@@ -63,5 +63,5 @@ func (m *Method) hedge(ctx context.Context, c *Call, p *plan, first choice) (res
 		other.reply.Release()
 		return r, other
 	}
-	return *other, new(r)
+	return other, r
 }

@@ -46,15 +46,18 @@ func (m *Method) Invoke(ctx context.Context, c *Call) error {
 }
 
 // execute takes a call through the guard's rules and on to the providers.
-func (m *Method) execute(ctx context.Context, c *Call, p *plan) (reply *wire.Buffer, failed *failure) {
+func (m *Method) execute(ctx context.Context, c *Call, p *plan) (*wire.Buffer, *failure) {
 	if ctx.Err() != nil {
 		return nil, m.refused(wire.Interrupted(ctx))
 	}
-	g := m.service.config.Guard
-	if g == nil || m.spec.BuiltIn {
+	if m.service.config.Guard == nil || m.spec.BuiltIn {
 		return m.protect(ctx, c, p, nil)
 	}
-	entry, err := g.Enter(ctx, guard.Request{Resource: m.spec.Name, Kind: guard.RPCClient, Attributes: c})
+	return m.guarded(ctx, c, p)
+}
+
+func (m *Method) guarded(ctx context.Context, c *Call, p *plan) (reply *wire.Buffer, failed *failure) {
+	entry, err := m.service.config.Guard.Enter(ctx, guard.Request{Resource: m.spec.Name, Kind: guard.RPCClient, Attributes: c})
 	if err != nil {
 		return nil, m.refused(err)
 	}
@@ -76,22 +79,33 @@ func (m *Method) protect(ctx context.Context, c *Call, p *plan, entry *guard.Ent
 		}
 		defer m.slots.Release()
 	}
-	got, failed := m.judged(ctx, c, p, pass)
-	if failed == nil && got.stream != nil {
-		if entry != nil {
-			entry.Answered() // a stream's length is no latency
-		}
-		if err := c.Use(got.stream); err != nil {
-			failed = &failure{method: m.spec.Name, steps: []step{{got.addr, err}}, treatment: treat(err), mayHaveRun: true}
-		}
+	began := c.now
+	got, failed := m.failover(ctx, c, p)
+	m.breaker.Done(pass, c.now, m.judge(ctx, c, p, began, failed), &p.policy.Breaker)
+	switch {
+	case failed != nil:
+		return nil, failed
+	case got.stream != nil:
+		return nil, m.use(c, got, entry)
+	default:
+		return got.reply, nil
 	}
-	return got.reply, failed
 }
 
-// judged runs the attempts and tells the breaker how they went.
-func (m *Method) judged(ctx context.Context, c *Call, p *plan, pass guard.Pass) (result, *failure) {
-	outcome, began := guard.Success, c.now
-	got, failed := m.failover(ctx, c, p)
+// use runs a stream that has opened.
+func (m *Method) use(c *Call, opened *result, entry *guard.Entry) *failure {
+	if entry != nil {
+		entry.Answered() // a stream's length is no latency
+	}
+	if err := c.Use(opened.stream); err != nil {
+		return &failure{method: m.spec.Name, steps: []step{{opened.addr, err}}, treatment: treat(err), mayHaveRun: true}
+	}
+	return nil
+}
+
+// judge says how the breaker counts a call.
+func (m *Method) judge(ctx context.Context, c *Call, p *plan, began clock.Time, failed *failure) guard.Outcome {
+	outcome := guard.Success
 	if failed != nil {
 		outcome = failed.counts
 	}
@@ -106,6 +120,5 @@ func (m *Method) judged(ctx context.Context, c *Call, p *plan, pass guard.Pass) 
 	case (c.now >= c.deadline || ctx.Err() != nil) && clock.Time(m.lastSuccess.Load()) > began:
 		outcome = guard.Ignored // others succeeded meanwhile, so this caller was only in a hurry
 	}
-	m.breaker.Done(pass, c.now, outcome, &p.policy.Breaker)
-	return got, failed
+	return outcome
 }
