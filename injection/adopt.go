@@ -58,10 +58,9 @@ func (a adopter) value(v any, s *shape, depth int) lua.LValue {
 			t.list[i] = a.value(item, s.elements(), depth+1)
 		}
 		return t
+	case codec.Record:
+		return a.record(v, s, depth)
 	case map[any]any:
-		if s.is(codec.KindStruct) {
-			return a.record(v, s, depth)
-		}
 		return a.entries(v, s, depth)
 	}
 	tree, s, err := a.m.script.treeOf(v)
@@ -71,13 +70,12 @@ func (a adopter) value(v any, s *shape, depth int) lua.LValue {
 	return a.value(tree, s, depth)
 }
 
-// record takes each field once, though the tree has it under two names.
-func (a adopter) record(v map[any]any, s *shape, depth int) *table {
+func (a adopter) record(v codec.Record, s *shape, depth int) *table {
 	a.account(tableBytes)
 	t := &table{isMap: true, aliases: s.aliases, entries: make([]entry, 0, len(s.names))}
-	for _, name := range s.names {
-		a.account(entryBytes + len(name))
-		t.set(lua.LString(name), a.value(v[name], s.fields[name], depth+1))
+	for i, field := range v {
+		a.account(entryBytes + len(field.Name))
+		t.set(s.names[i], a.value(field.Value, s.fields[field.Name], depth+1))
 	}
 	return t
 }

@@ -21,6 +21,7 @@ func benchmark[R, A any](b *testing.B, name, script string, arg A) {
 func BenchmarkRun(b *testing.B) {
 	benchmark[user](b, "constant", `return {Name="fanly", Age=18}`, 7)
 	benchmark[user](b, "typical", `return {ID=args[1], Name=err.code}`, 7000)
+	benchmark[user](b, "from-a-struct", `return {Name=args[1].Name, Age=args[1].Age}`, user{Name: "fanly", Age: 18})
 	benchmark[user](b, "metadata", `return {Name="guest " .. metadata.user}`, 7)
 	benchmark[user](b, "namespace", `return ns.guest(args[1])`, 7)
 	benchmark[[]user](b, "1000-structs", `return args[1]`, make([]user, 1000))

@@ -89,27 +89,29 @@ func (m *machine) exportTable(t *table, s *shape, depth int) any {
 		}
 		return list
 	}
+	if s.is(codec.KindStruct) {
+		return m.exportRecord(t, s, depth)
+	}
 	tree := make(map[any]any, len(t.list)+len(t.entries))
-	add := func(key, value lua.LValue) {
+	for key, value := range t.exported {
 		if key.Type() == lua.LTTable {
 			panic(abort{errors.New("a table that is a key cannot leave the script")})
 		}
 		m.alloc(valueBytes)
-		k := m.export(key, s.keys(), depth)
-		tree[k] = m.export(value, s.member(k), depth)
-	}
-	for _, key := range t.nilKeys {
-		add(key, lua.LNil)
-	}
-	for i, v := range t.list {
-		if v != lua.LNil {
-			add(lua.LNumber(i+1), v)
-		}
-	}
-	for _, e := range t.entries {
-		if e.value != lua.LNil {
-			add(e.key, e.value)
-		}
+		tree[m.export(key, s.keys(), depth)] = m.export(value, s.elements(), depth)
 	}
 	return tree
+}
+
+func (m *machine) exportRecord(t *table, s *shape, depth int) codec.Record {
+	record := make(codec.Record, 0, len(t.entries))
+	for key, value := range t.exported {
+		name, ok := key.(lua.LString)
+		if !ok {
+			panic(abort{fmt.Errorf("a struct's field is named by a string, not a %s", typeName(key))})
+		}
+		m.alloc(2*valueBytes + len(name))
+		record = append(record, codec.Member{Name: string(name), Value: m.export(value, s.field(string(name)), depth)})
+	}
+	return record
 }

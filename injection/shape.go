@@ -1,6 +1,9 @@
 package injection
 
-import "github.com/seawall/seawall/internal/codec"
+import (
+	"github.com/seawall/seawall/internal/codec"
+	lua "github.com/yuin/gopher-lua"
+)
 
 // shape is a schema's type, linked to its parts and with pointers looked through.
 // A nil shape is a value of unknown type.
@@ -8,9 +11,9 @@ type shape struct {
 	schema    *codec.Schema
 	kind      codec.Kind
 	key, elem *shape
-	names     []string          // a struct's wire names, in order
-	fields    map[string]*shape // by wire name
-	aliases   map[string]string // Go names that differ, to wire names
+	names     []lua.LValue          // a struct's wire names, in order
+	fields    map[string]*shape     // by wire name
+	aliases   map[string]lua.LValue // Go names that differ, to wire names
 }
 
 func shapeOf(schema *codec.Schema) *shape {
@@ -36,13 +39,13 @@ func shapeOf(schema *codec.Schema) *shape {
 		case codec.KindList, codec.KindArray:
 			s.elem = at(t.Elem)
 		case codec.KindStruct:
-			s.fields, s.aliases = map[string]*shape{}, map[string]string{}
+			s.fields, s.aliases = map[string]*shape{}, map[string]lua.LValue{}
 			for _, f := range t.Fields {
-				s.names, s.fields[f.Name] = append(s.names, f.Name), at(f.Type)
+				s.names, s.fields[f.Name] = append(s.names, lua.LString(f.Name)), at(f.Type)
 			}
 			for _, f := range t.Fields {
 				if s.fields[f.GoName] == nil && f.GoName != "" {
-					s.aliases[f.GoName] = f.Name
+					s.aliases[f.GoName] = lua.LString(f.Name)
 				}
 			}
 		default:
@@ -69,14 +72,10 @@ func (s *shape) elements() *shape {
 	return s.elem
 }
 
-// member returns the shape of what a table holds under key.
-func (s *shape) member(key any) *shape {
-	if !s.is(codec.KindStruct) {
-		return s.elements()
-	}
-	name, _ := key.(string)
+// field returns the shape of a struct's field, by either of its names.
+func (s *shape) field(name string) *shape {
 	if wire, ok := s.aliases[name]; ok {
-		name = wire
+		name = wire.String()
 	}
 	return s.fields[name]
 }

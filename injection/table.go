@@ -16,10 +16,10 @@ type table struct {
 	list    []lua.LValue // the keys 1 to len(list), of which entries holds none, nor the next one
 	entries []entry      // in order of insertion; a removed one keeps its place, for next
 	index   map[lua.LValue]int
-	aliases map[string]string // a struct's Go field names, to the wire names that are its keys
-	nilKeys []lua.LValue      // the keys at which a Go map held nil: hidden from scripts, kept in results
-	cause   error             // the Go error that this table describes
-	isMap   bool              // it came from a map or a struct, even if it looks like a list
+	aliases map[string]lua.LValue // a struct's Go field names, to the wire names that are its keys
+	nilKeys []lua.LValue          // the keys at which a Go map held nil: hidden from scripts, kept in results
+	cause   error                 // the Go error that this table describes
+	isMap   bool                  // it came from a map or a struct, even if it looks like a list
 	frozen  bool
 }
 
@@ -127,6 +127,25 @@ func (t *table) isList() bool {
 	return !slices.ContainsFunc(t.entries, func(e entry) bool { return e.value != lua.LNil })
 }
 
+// exported yields the pairs that leave the script, with those at which a Go map held nil first.
+func (t *table) exported(yield func(key, value lua.LValue) bool) {
+	for _, key := range t.nilKeys {
+		if !yield(key, lua.LNil) {
+			return
+		}
+	}
+	for i, v := range t.list {
+		if v != lua.LNil && !yield(lua.LNumber(i+1), v) {
+			return
+		}
+	}
+	for _, e := range t.entries {
+		if e.value != lua.LNil && !yield(e.key, e.value) {
+			return
+		}
+	}
+}
+
 func (t *table) trim() {
 	for len(t.list) > 0 && t.list[len(t.list)-1] == lua.LNil {
 		t.list = t.list[:len(t.list)-1]
@@ -161,7 +180,7 @@ func (m *machine) key(t *table, key lua.LValue) lua.LValue {
 	case lua.LString:
 		m.scan(len(k) * smallTable)
 		if name, ok := t.aliases[string(k)]; ok {
-			return lua.LString(name)
+			return name
 		}
 	case lua.LNumber:
 		if w, ok := wideOf(float64(k)); ok {

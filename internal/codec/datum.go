@@ -45,7 +45,7 @@ func datumOf(node any) (v datum) {
 		v.class = classExt
 	case []any:
 		v.class = classList
-	case map[any]any, map[string]any:
+	case Record, map[any]any, map[string]any:
 		v.class = classMap
 	default:
 		v.number = numberIn(reflect.ValueOf(node))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -17,16 +18,18 @@ func (s *Schema) FromJSON(text []byte) ([]byte, error) {
 	if !isJSON(view(text)) {
 		return nil, fmt.Errorf("invalid JSON: %w", whyNotJSON(text))
 	}
-	e, root := newEncoder(s, make([]byte, 0, len(text))), s.root()
-	e.json.text = view(text)
-	v, err := e.json.next()
-	switch {
-	case err != nil:
-		return nil, err
-	case v.class == classNil && root.Kind == KindArgs && len(root.Fields) > 0:
-		return nil, errors.New("got null, want a list of the arguments")
-	}
-	return e.finish(nil, e.value(root, v))
+	return s.build(func(e *encoder) error {
+		e.buf, e.json.text = slices.Grow(e.buf, len(text)), view(text)
+		root := s.root()
+		v, err := e.json.next()
+		switch {
+		case err != nil:
+			return err
+		case v.class == classNil && root.Kind == KindArgs && len(root.Fields) > 0:
+			return errors.New("got null, want a list of the arguments")
+		}
+		return e.value(root, v)
+	})
 }
 
 // isJSON asks for UTF-8 too, since encoding/json would replace other bytes without a word.

@@ -12,7 +12,9 @@ var errSameSpelling = fmt.Errorf("%w, or two keys have this spelling in JSON", e
 // ToJSON returns an encoded value of the type as JSON.
 func (s *Schema) ToJSON(data []byte) ([]byte, error) {
 	const mostUpFront = 512 << 10 // the message may be refused at its first byte
-	p := printer{decoder: newDecoder(s, data), buf: make([]byte, 0, min(len(data)+len(data)/2, mostUpFront))}
+	ws := borrowWorkspace(data)
+	defer ws.release()
+	p := printer{decoder: ws.decoderOf(s), buf: make([]byte, 0, min(len(data)+len(data)/2, mostUpFront))}
 	if err := p.finish(p.value(p.enter(s.root(), true))); err != nil {
 		return nil, err
 	}

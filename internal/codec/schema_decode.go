@@ -10,12 +10,6 @@ type decoder struct {
 	seen []bool // for each field of the structs that are open
 }
 
-func newDecoder(s *Schema, data []byte) *decoder {
-	d := &decoder{reader: newReader(data), lookup: lookup{schema: s}}
-	d.memory = treeAllowance(len(data))
-	return d
-}
-
 // place is a value that is about to be read.
 type place struct {
 	t       *Type // nil for a nil

@@ -16,8 +16,17 @@ var errBuiltTooLarge = fmt.Errorf("the encoded value would be over %d MiB", maxB
 // A whole float fits an integer; an empty list or map fits either; a string fits bytes, a time (RFC 3339) and a
 // duration ("1.5s"); a list fits a map with integer keys, which count from 1.
 func (s *Schema) Encode(v any) ([]byte, error) {
-	e := newEncoder(s, nil)
-	return e.finish(nil, e.value(s.root(), datumOf(v)))
+	return s.build(func(e *encoder) error { return e.value(s.root(), datumOf(v)) })
+}
+
+// build returns what write encodes.
+func (s *Schema) build(write func(*encoder) error) ([]byte, error) {
+	ws := borrowWorkspace(nil)
+	defer ws.release()
+	if err := write(ws.encoderOf(s)); err != nil {
+		return nil, err
+	}
+	return ws.takeWritten(), nil
 }
 
 // Zero returns the encoded zero value.
@@ -45,10 +54,6 @@ type encoder struct {
 type given struct {
 	named, written bool
 	node           any
-}
-
-func newEncoder(s *Schema, room []byte) *encoder {
-	return &encoder{writer: newWriter(room), lookup: lookup{schema: s}}
 }
 
 func (e *encoder) afford(n int) error {
@@ -96,6 +101,12 @@ func (e *encoder) each(v *datum, visit func(key, value datum) error) error {
 	case []any:
 		for i, item := range node {
 			if err := visit(datum{number: intNumber(int64(i + 1))}, datumOf(item)); err != nil {
+				return err
+			}
+		}
+	case Record:
+		for _, m := range node {
+			if err := visit(textDatum(classString, m.Name), datumOf(m.Value)); err != nil {
 				return err
 			}
 		}

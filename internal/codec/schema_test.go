@@ -135,9 +135,10 @@ func builds[T any](t *testing.T, tree any, want T) {
 
 func TestTrees(t *testing.T) {
 	s := schemaFor[user]()
-	equal[any](t, must(s.Decode(encoded(map[string]any{"id": 7, "Name": "not a wire name", "newer": 1}))), map[any]any{
-		"id": int64(7), "ID": int64(7), "name": "", "Name": "", "age": uint64(0), "Age": uint64(0), "owner": nil, "Owner": nil,
+	equal[any](t, must(s.Decode(encoded(map[string]any{"id": 7, "Name": "not a wire name", "newer": 1}))), Record{
+		{"id", int64(7)}, {"name", ""}, {"age", uint64(0)}, {"owner", nil},
 	})
+	builds(t, Record{{"Name", "n"}, {"id", 7}}, user{ID: 7, Name: "n"})
 	builds(t, map[any]any{"ID": 7.0, "name": "n", "Owner": []any{}}, user{ID: 7, Name: "n", Owner: &user{}})
 	builds(t, map[any]any{}, []int{})
 	builds(t, []any{}, tags{})
@@ -151,7 +152,6 @@ func TestTrees(t *testing.T) {
 	fails(t, errOf(s.Encode([]any{1})), "got a list")
 	fails(t, errOf(schemaFor[float32]().Encode(1e39)), "does not fit float32")
 
-	// Each level holds the next under two names, which must not double the work.
 	var chain *user
 	for range 90 {
 		chain = &user{Owner: chain}

@@ -1,10 +1,22 @@
 package codec
 
-// Decode reads an encoded value as a tree of nil, bool, int64, uint64, float64, string, []byte, time.Time, []any
-// and map[any]any. A struct is a map with each field under its wire name and its Go name. The two hold the
-// same value, so a walk that does not notice takes time exponential in the depth.
+import "unsafe"
+
+// Record is a struct in a tree.
+type Record []Member
+
+// Member is one field of a [Record].
+type Member struct {
+	Name  string
+	Value any
+}
+
+// Decode reads an encoded value as a tree of nil, bool, int64, uint64, float64, string, []byte, time.Time, []any,
+// map[any]any and [Record]. A Record has all of its struct's fields, in order and under their wire names.
 func (s *Schema) Decode(data []byte) (any, error) {
-	d := newDecoder(s, data)
+	ws := borrowWorkspace(data)
+	defer ws.release()
+	d := ws.decoderOf(s)
 	v, err := d.tree(s.root(), true)
 	if err := d.finish(err); err != nil {
 		return nil, err
@@ -72,23 +84,13 @@ func (d *decoder) keyTree(t *Type) (any, error) {
 
 func (d *decoder) structTree(at place) (any, error) {
 	fields := at.t.Fields
-	if err := d.spendMap(len(fields), 2*anySize); err != nil {
+	if err := d.spend(len(fields), unsafe.Sizeof(Member{})); err != nil {
 		return nil, err
 	}
-	tree := make(map[any]any, len(fields))
-	if err := d.fields(at, func(i int, present bool) (err error) {
-		tree[fields[i].Name], err = d.tree(d.schema.at(fields[i].Type), present)
+	record := make(Record, len(fields))
+	return record, d.fields(at, func(i int, present bool) (err error) {
+		record[i].Name = fields[i].Name
+		record[i].Value, err = d.tree(d.schema.at(fields[i].Type), present)
 		return err
-	}); err != nil {
-		return nil, err
-	}
-	for _, f := range fields { // A wire name wins over another field's Go name.
-		if err := d.spend(1, 2*anySize+uintptr(len(f.GoName))); err != nil {
-			return nil, err
-		}
-		if _, taken := tree[f.GoName]; !taken {
-			tree[f.GoName] = tree[f.Name]
-		}
-	}
-	return tree, nil
+	})
 }

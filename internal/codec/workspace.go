@@ -1,13 +1,18 @@
 package codec
 
-import "sync"
+import (
+	"bytes"
+	"sync"
+)
 
-// workspace is what Canonical, Argument and Text need. msgpack holds a reader and a writer through interfaces, which
+// workspace is what a walk without a Codec needs. msgpack holds a reader and a writer through interfaces, which
 // keeps them off the stack, so they are recycled.
 type workspace struct {
 	r *reader
 	w *writer
 	sorter
+	d     decoder
+	e     encoder
 	block []byte // room for the strings that Text returns
 }
 
@@ -21,12 +26,37 @@ func borrowWorkspace(data []byte) *workspace {
 	return ws
 }
 
-func (ws *workspace) release() {
-	const largestKept = 1 << 20
-	ws.r.reset(nil)
-	if cap(ws.w.buf) <= largestKept {
-		workspaces.Put(ws)
+func (ws *workspace) decoderOf(s *Schema) *decoder {
+	ws.d.reader, ws.d.schema = ws.r, s
+	ws.r.memory = treeAllowance(ws.r.left())
+	return &ws.d
+}
+
+func (ws *workspace) encoderOf(s *Schema) *encoder {
+	ws.e.writer, ws.e.schema = ws.w, s
+	return &ws.e
+}
+
+// takeWritten returns what the writer holds: a copy, unless that is too large to be recycled anyway.
+func (ws *workspace) takeWritten() []byte {
+	if cap(ws.w.buf) > largestKept {
+		return ws.w.buf
 	}
+	return bytes.Clone(ws.w.buf)
+}
+
+const largestKept = 1 << 20
+
+func (ws *workspace) release() {
+	const mostFields = 256
+	if cap(ws.w.buf) > largestKept || cap(ws.d.seen) > mostFields || cap(ws.e.given) > mostFields {
+		return
+	}
+	ws.r.reset(nil)
+	clear(ws.e.given[:cap(ws.e.given)])
+	ws.d = decoder{seen: ws.d.seen[:0]}
+	ws.e = encoder{given: ws.e.given[:0], sorter: sorter{spans: ws.e.spans[:0]}}
+	workspaces.Put(ws)
 }
 
 // keep copies text into a string. Short ones share blocks, which are never written twice.
