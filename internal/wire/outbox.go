@@ -15,6 +15,8 @@ const (
 	// next is gathered. So does one of this many bytes.
 	fullCount = 24
 	fullBytes = 512 << 10
+	// A batch takes this many chunks, so a small message waits behind no more.
+	batchChunks = 2
 	// While this much waits for the peer, a provider takes on no more work for it.
 	crowded = 8 << 20
 )
@@ -144,9 +146,9 @@ func (o *outbox) gather() {
 	}
 }
 
-// take makes the caller the writer, of the queued frames and one chunk of the oldest large message.
+// take makes the caller the writer, of the queued frames and a few chunks of the oldest large messages.
 func (o *outbox) take() {
-	if len(o.large) > 0 {
+	for i := 0; i < batchChunks && len(o.large) > 0; i++ {
 		m := o.large[0]
 		if len(m.rest) == m.size {
 			o.append(frameBegin, m.id, binary.AppendUvarint(nil, uint64(m.size)), nil, nil)

@@ -278,7 +278,7 @@ func TestSmallMessagesPassALargeOne(t *testing.T) {
 		out.init(newSocket(near, nil), nil, new(Pool), func(error) {})
 		large := &Buffer{B: make([]byte, 4<<20)}
 		out.send(frameReply, 1, nil, large.B, large, unhurried)
-		synctest.Wait() // the first chunk is being written
+		synctest.Wait() // the first chunks are being written
 		out.signal(frameReply, 2, []byte("small"), unhurried)
 		in, chunksAhead := inbox{from: far, pool: new(Pool)}, 0
 		for f := (frame{}); f.id != 2; {
@@ -288,7 +288,7 @@ func TestSmallMessagesPassALargeOne(t *testing.T) {
 				t.Fatal("the pipe closed")
 			}
 		}
-		if chunksAhead != 1 {
+		if chunksAhead != batchChunks {
 			t.Errorf("%d chunks went before the small message", chunksAhead)
 		}
 		_ = far.Close()
