@@ -27,6 +27,7 @@ type inbox struct {
 	need     int        // size of the frame at start, if known
 	cramped  bool       // the last fill had no room for more
 	outgrown bool       // and the whole buffer would not have had
+	frames   int        // cut since the last fill
 	busyAt   clock.Time // when a fill last used a good part of the buffer
 
 	large partial
@@ -57,7 +58,7 @@ func (in *inbox) fill() error {
 	}
 	b := in.buf.B
 	n, err := in.from.Read(b[len(b):cap(b)])
-	in.buf.B = b[:len(b)+n]
+	in.buf.B, in.frames = b[:len(b)+n], 0
 	in.cramped, in.outgrown = len(b)+n == cap(b), len(rest)+n == cap(b)
 	if len(rest)+n > cap(b)/8 {
 		in.busyAt = clock.Now()
@@ -93,6 +94,7 @@ func (in *inbox) next() (frame, error) {
 		return frame{}, nil
 	}
 	in.start += in.need
+	in.frames++
 	return frame{typ, binary.BigEndian.Uint64(rest[4:]), rest[headerSize:in.need]}, nil
 }
 

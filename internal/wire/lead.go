@@ -52,7 +52,7 @@ func (c *Conn) interrupt(id uint64) {
 
 // readOnce returns how many calls one read finished, and whether the connection still works.
 func (c *Conn) readOnce() (finished int, ok bool) {
-	err := c.in.fill()
+	err := c.fill()
 	if err == nil {
 		c.liveness.hear()
 		finished, err = c.dispatch()

@@ -31,6 +31,8 @@ type link struct {
 	in     inbox
 	out    outbox
 	baton  baton
+
+	loneReads uint // since the last that brought several frames; the reader's own
 }
 
 // open secures the connection if secure is not nil, exchanges hellos and returns the peer's.
@@ -81,7 +83,7 @@ func (l *link) readHello(limit int) ([]byte, error) {
 		switch {
 		case err != nil:
 		case f.typ == 0:
-			err = l.in.fill()
+			err = l.fill()
 		case f.typ == frameBegin:
 			if err = l.in.begin(f, func(int) *Fault { return nil }); l.in.large.size > limit {
 				err = protocolError("a hello of %d bytes is past the limit of %d", l.in.large.size, limit)
@@ -98,6 +100,16 @@ func (l *link) readHello(limit int) ([]byte, error) {
 			return nil, err
 		}
 	}
+}
+
+// fill reads once.
+func (l *link) fill() error {
+	const loneRun = 8 // busy traffic has a lone frame now and then
+	if l.loneReads++; l.in.frames > 1 {
+		l.loneReads = 0
+	}
+	l.sock.expectBatch(l.loneReads < loneRun)
+	return l.in.fill()
 }
 
 // shut stops all writing and reading.

@@ -23,7 +23,7 @@ type rawConn struct {
 	into          []byte
 	got           int
 	errno         syscall.Errno
-	wait          bool
+	wait, batched bool
 	early         [1]byte // read by readable, and owed to the next read
 	hasEarly      bool
 	onRead, onOut func(fd uintptr) bool
@@ -41,7 +41,7 @@ func newRawConn(conn net.Conn, monitor *sysmon) *rawConn {
 	r := &rawConn{conn: sys}
 	r.onRead = func(fd uintptr) bool {
 		read := quietRead
-		if monitor.needsPlainRead() {
+		if !r.batched || monitor.needsPlainRead() {
 			read = plainRead
 		}
 		for r.errno = syscall.EINTR; r.errno == syscall.EINTR; {

@@ -126,7 +126,7 @@ func (s *session) readBacklog() bool {
 		return false
 	}
 	defer s.sock.limitReads(providerGrace)()
-	return s.in.fill() == nil
+	return s.fill() == nil
 }
 
 // receive waits for more. A consumer may be idle for ever, but not while it has memory set aside.
@@ -134,7 +134,7 @@ func (s *session) receive() error {
 	if s.reserved > 0 {
 		defer s.sock.limitReads(stall)()
 	}
-	return s.in.fill()
+	return s.fill()
 }
 
 func (s *session) parse() (err error) {

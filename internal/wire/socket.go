@@ -66,6 +66,13 @@ func (s *socket) limitReads(d time.Duration) (lift func()) {
 	return func() { _ = s.SetReadDeadline(time.Time{}) }
 }
 
+// expectBatch says whether the next reads are likely to bring many frames. Those bypass the runtime.
+func (s *socket) expectBatch(batch bool) {
+	if s.raw != nil {
+		s.raw.batched = batch
+	}
+}
+
 // readable reports whether a Read is known to return at once.
 func (s *socket) readable() bool { return s.raw != nil && s.raw.readable() }
 
