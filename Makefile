@@ -15,8 +15,10 @@ each = failed=; for dir in $(1); do echo "== $$dir"; (cd "$$dir" && $(2)) || fai
 .PHONY: test tools lint check-stubs check-install tidy pin dist bench chaos
 
 # Vetting is lint's job. Results are not cached, since they depend on real servers.
+# The transport has system calls that a build with -race leaves out.
 test: tools
 	@$(call each,$(MODULES),go test -race -vet=off -count=1 $(TESTFLAGS) ./...)
+	@go test -vet=off -count=1 $(TESTFLAGS) ./internal/wire
 	@.ci/tools --check consul redis-server chromium
 
 tools:

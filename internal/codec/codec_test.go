@@ -313,3 +313,20 @@ func TestAllocations(t *testing.T) {
 	data := encoded(reply{"first", "second", math.MaxInt64, []point{{1, 2}}})
 	equal(t, testing.AllocsPerRun(100, func() { must(0, c.Decode(data, v)) }), 2)
 }
+
+// spoilingRoom overwrites what it is given back, as the buffer's next user would.
+type spoilingRoom struct{ moves int }
+
+func (r *spoilingRoom) Grow(contents []byte, n int) []byte {
+	r.moves++
+	defer clear(contents)
+	return append(make([]byte, 0, len(contents)+n), contents...)
+}
+
+func TestAnEncodingMayMoveWhileItGrows(t *testing.T) {
+	v := []any{strings.Repeat("x", 300), map[string]any{"k": make([]byte, 5000)}, "end"}
+	room := new(spoilingRoom)
+	got := must(codecFor[[]any]().AppendIn(room, []byte("head"), reflect.ValueOf(&v).Elem()))
+	equal(t, got, append([]byte("head"), encoded(v)...))
+	equal(t, room.moves > 1, true)
+}

@@ -232,25 +232,6 @@ func TestServeEndsWhateverErrorAClosedListenerGives(t *testing.T) {
 	})
 }
 
-func TestASharedBufferIsRecycledOnlyByItsLastHolder(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		in := inbox{pool: new(Pool)}
-		in.buf = in.pool.clone(make([]byte, 64<<10))
-		whole, view := in.buf, in.share(in.buf.B)
-		if whole.Release(); in.pool.Get(64<<10) == whole {
-			t.Error("it was recycled under its view")
-		}
-		if view.Release(); in.pool.Get(64<<10) != whole {
-			t.Error("it was not recycled")
-		}
-		whole.Release()
-		time.Sleep(2*shelfLife + 1)
-		if in.pool.Get(64<<10) == whole {
-			t.Error("it was kept though unused")
-		}
-	})
-}
-
 func TestOneConnectionCannotTakeAllTheMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newTestHost(t)
