@@ -2,7 +2,8 @@ package wire
 
 import "iter"
 
-const smallestTable = 8
+// A table of more slots than keptTable shrinks after a burst.
+const smallestTable, keptTable = 8, 4096
 
 // table holds a connection's calls by id. Ids are mostly consecutive, so their low bits index an
 // array, which costs a fraction of hashing them. A call whose slot is taken goes in a map, so that
@@ -33,11 +34,7 @@ func (t *table[T]) get(id uint64) *T {
 // add adds a call whose id is not in the table.
 func (t *table[T]) add(id uint64, call *T) {
 	if 2*t.len >= len(t.slots) {
-		larger := table[T]{slots: make([]slot[T], max(smallestTable, 2*len(t.slots)))}
-		for id, call := range t.all() {
-			larger.add(id, call)
-		}
-		*t = larger
+		t.resize(max(smallestTable, 2*len(t.slots)))
 	}
 	t.len++
 	if s := t.slot(id); s.call == nil {
@@ -61,8 +58,18 @@ func (t *table[T]) remove(id uint64) *T {
 	} else {
 		delete(t.crowded, id)
 	}
-	t.len--
+	if t.len--; len(t.slots) > keptTable && t.len < len(t.slots)/16 {
+		t.resize(len(t.slots) / 4)
+	}
 	return call
+}
+
+func (t *table[T]) resize(slots int) {
+	resized := table[T]{slots: make([]slot[T], slots)}
+	for id, call := range t.all() {
+		resized.add(id, call)
+	}
+	*t = resized
 }
 
 func (t *table[T]) all() iter.Seq2[uint64, *T] {

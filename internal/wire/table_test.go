@@ -17,17 +17,34 @@ func TestATableActsAsAMap(t *testing.T) {
 			if got.get(id) != want[id] {
 				t.Fatalf("seed %d, step %d: got the wrong call", seed, step)
 			}
-			if want[id] == nil && r.IntN(3) > 0 {
+			switch {
+			case want[id] == nil && r.IntN(3) > 0:
 				want[id] = new(step)
 				got.add(id, want[id])
-			} else if got.remove(id) == want[id] {
+			case got.remove(id) == want[id]:
 				delete(want, id)
-			} else {
+			default:
 				t.Fatalf("seed %d, step %d: removed the wrong call", seed, step)
 			}
 		}
 		if got.len != len(want) || !maps.Equal(maps.Collect(got.all()), want) {
 			t.Fatalf("seed %d: it holds %d calls, want %d", seed, got.len, len(want))
 		}
+	}
+}
+
+func TestATableShrinksAfterABurst(t *testing.T) {
+	const burst = 10 * keptTable
+	var calls table[uint64]
+	for id := range uint64(burst) {
+		calls.add(id, new(id))
+	}
+	for id := uint64(1); id < burst; id++ {
+		if *calls.remove(id) != id {
+			t.Fatalf("call %d is another's", id)
+		}
+	}
+	if calls.get(0) == nil || len(calls.slots) > keptTable {
+		t.Errorf("it has %d calls in %d slots", calls.len, len(calls.slots))
 	}
 }
