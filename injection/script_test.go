@@ -141,6 +141,7 @@ func TestMistakesFailAtCompile(t *testing.T) {
 		"function f() end":                 "cannot set the global",
 		"return err.cod":                   `no field "cod"`,
 		"return {ID=18446744073709551616}": "64 bits",
+		"return {Name='a', [2]='b'}":       "named by a string",
 		"return {Name=type}":               "function",
 	} {
 		_, err := injection.Compile(script, sig, nil)
