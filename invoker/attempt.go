@@ -77,7 +77,9 @@ func (a *Attempt) Send(ctx context.Context, metadata wire.Metadata) error {
 	a.sent, a.wire.Metadata = true, metadata
 	var fault *wire.Fault
 	if form := a.method.spec.Form; form == 0 {
-		r.reply, fault = r.link.Call(ctx, &a.wire)
+		if r.reply, fault = r.link.Call(ctx, &a.wire); a.method.service.config.Around != nil {
+			r.reply = r.reply.Settle() // an interceptor may take long
+		}
 	} else {
 		r.stream, fault = r.link.Open(ctx, &a.wire, form == FromProvider)
 	}

@@ -48,9 +48,8 @@ func (v *value) encode(pool *wire.Pool, from reflect.Value) (*wire.Buffer, error
 		buf.Release()
 		return nil, err
 	}
-	buf.B = encoded
 	v.size.Note(len(encoded))
-	return buf, nil
+	return buf.Holding(encoded), nil
 }
 
 func (v *value) schema() *codec.Schema {

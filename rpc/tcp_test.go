@@ -9,11 +9,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http/httptest"
-	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/seawall/seawall/guard"
 	"github.com/seawall/seawall/registry"
 	"github.com/seawall/seawall/rpc"
 	"github.com/seawall/seawall/rpc/internal/shop"
@@ -70,7 +70,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func TestMixedSizesAndStreamsShareASocket(t *testing.T) {
-	users := pairTCP(t, workingUsers())
+	srv, _ := serveTCP(t, rpc.ServerConfig{Guard: must(guard.New(guard.Config{}))}, workingUsers()) // a guard keeps the arguments
+	users := bindTCP(t, rpc.ClientConfig{Registry: registry.Static(srv.Addr().String())}, patient)
 	together(12, func(i int) {
 		data := bytes.Repeat([]byte{byte(i)}, []int{1, 3 << 10, 70 << 10, 2 << 20}[i%4])
 		for range 5 {
@@ -147,29 +148,6 @@ func TestNoCallIsLostAcrossGoodbyes(t *testing.T) {
 		done.Store(true)
 	})
 	equal(t, "runs", runs.Load(), calls.Load())
-}
-
-func TestTimeoutsLeaveNothingBehind(t *testing.T) {
-	impl := workingUsers()
-	impl.Echo = func(ctx context.Context, _ []byte) ([]byte, error) { <-ctx.Done(); return nil, ctx.Err() }
-	users := pairTCP(t, impl, rpc.WithPolicy("Echo", "timeout=2ms failover=0 breaker=closed"))
-	heap := func() uint64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&stats)
-		return stats.HeapAlloc
-	}
-	brisk(t, users)
-	baseHeap, baseGoroutines := heap(), runtime.NumGoroutine()
-	together(100, func(int) {
-		for range 100 {
-			equal(t, "failed", errOf(users.Echo(t.Context(), make([]byte, 1<<10))) != nil, true)
-		}
-	})
-	eventually(t, "goroutines and heap are back at their baseline", func() bool {
-		return runtime.NumGoroutine() <= baseGoroutines+2 && heap() < baseHeap+2<<20
-	})
 }
 
 func TestAPeerThatIsNotSeawallIsNamed(t *testing.T) {

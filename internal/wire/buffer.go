@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 const (
@@ -25,6 +26,7 @@ type Buffer struct {
 	B      []byte
 	pool   *Pool
 	whole  *Buffer      // what B is a part of, if it is a view
+	slight bool         // a view that is too small to be worth holding whole for
 	others atomic.Int32 // holders besides the first
 }
 
@@ -70,14 +72,14 @@ func (p *Pool) view(part []byte, whole *Buffer) *Buffer {
 	if !ok {
 		v = &Buffer{pool: p}
 	}
-	v.B, v.whole = slices.Clip(part), whole.retain()
+	v.B, v.whole, v.slight = slices.Clip(part), whole.retain(), !whole.worthHolding(len(part))
 	return v
 }
 
-// settle returns b, or a copy in its place if b is a small view of a large buffer. Whoever keeps a
+// Settle returns b, or a copy in its place if b is a small view of a large buffer. Whoever keeps a
 // body for long does this first.
-func (b *Buffer) settle() *Buffer {
-	if b == nil || b.whole == nil || b.whole.worthHolding(len(b.B)) {
+func (b *Buffer) Settle() *Buffer {
+	if b == nil || !b.slight {
 		return b
 	}
 	defer b.Release()
@@ -107,9 +109,21 @@ func (p *Pool) grow(b *Buffer, n int) *Buffer {
 // Grow moves the buffer, whose contents are now these, to memory with room for n more bytes.
 func (b *Buffer) Grow(contents []byte, n int) []byte {
 	other := b.pool.Get(max(len(contents)+n, 2*len(contents)))
-	b.B, other.B = append(other.B, contents...), b.B
+	other.B = append(other.B, contents...)
+	b.B, other.B = other.B, b.B
 	other.Release()
 	return b.B
+}
+
+// Holding returns b with these contents, which began as an append to it. If they have left its
+// memory, it returns a buffer of no pool in b's place: one would pile up such memory, as nobody asks for its size.
+func (b *Buffer) Holding(contents []byte) *Buffer {
+	if unsafe.SliceData(contents) != unsafe.SliceData(b.B) {
+		b.Release()
+		return &Buffer{B: contents}
+	}
+	b.B = contents
+	return b
 }
 
 // Bytes returns the contents. A nil buffer is empty.

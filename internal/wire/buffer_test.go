@@ -38,12 +38,12 @@ func TestASharedBufferIsRecycledOnlyByItsLastHolder(t *testing.T) {
 func TestSettlingFreesALargeBufferOfASmallView(t *testing.T) {
 	pool := new(Pool)
 	whole := pool.clone(bytes.Repeat([]byte("abcd"), 16<<10))
-	if kept := pool.view(whole.B[:32<<10], whole).settle(); kept.whole != whole {
+	if kept := pool.view(whole.B[:32<<10], whole).Settle(); kept.whole != whole {
 		t.Error("half of the buffer was copied")
 	} else {
 		kept.Release()
 	}
-	small := pool.view(whole.B[:4], whole).settle()
+	small := pool.view(whole.B[:4], whole).Settle()
 	if clear(whole.B); string(small.B) != "abcd" || whole.shared() {
 		t.Errorf("the copy is %q, and the buffer has %d other holders", small.B, whole.others.Load())
 	}

@@ -38,7 +38,7 @@ type call struct {
 
 func (k *call) finish(reply *Buffer, fault *Fault) {
 	if k.stream != nil {
-		k.stream.end(reply.settle(), fault)
+		k.stream.end(reply.Settle(), fault)
 		return
 	}
 	k.reply, k.fault = reply, fault

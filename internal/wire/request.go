@@ -57,7 +57,7 @@ func (r *Request) DropArgs() {
 }
 
 // KeepArgs makes sure that the encoded arguments hold little memory besides their own.
-func (r *Request) KeepArgs() { r.body = r.body.settle() }
+func (r *Request) KeepArgs() { r.body = r.body.Settle() }
 
 // Peer returns the caller.
 func (r *Request) Peer() Peer { return r.session.peer }
