@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/chromedp/chromedp v0.24.0
-	github.com/seawall/seawall v0.0.0-20270101073319-bc60e30ce6f6
+	github.com/seawall/seawall v0.0.0-20270102052107-d90b0a86516c
 	go.uber.org/goleak v1.3.0
 )
 
