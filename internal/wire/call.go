@@ -36,12 +36,13 @@ type call struct {
 	stream  *Stream
 }
 
-func (k *call) finish(reply *Buffer, fault *Fault) {
+func (c *Conn) finish(k *call, reply *Buffer, fault *Fault) {
 	if k.stream != nil {
 		k.stream.end(reply.Settle(), fault)
 		return
 	}
 	k.reply, k.fault = reply, fault
+	c.out.expectCaller()
 	k.done <- struct{}{}
 }
 
@@ -75,6 +76,7 @@ func (c *Conn) Call(ctx context.Context, a *Attempt) (*Buffer, *Fault) {
 			<-k.done
 		}
 	}
+	c.out.callerResumed()
 	reply, fault := k.reply, k.fault
 	k.reply, k.fault = nil, nil
 	c.calls.Put(k)
@@ -135,7 +137,7 @@ func (c *Conn) abandon(id uint64, fault *Fault) {
 	}
 	c.out.withdraw(id)
 	c.out.signal(frameCancel, id, reason[:], unhurried)
-	k.finish(nil, fault)
+	c.finish(k, nil, fault)
 	c.interrupt(id)
 	c.reap()
 }

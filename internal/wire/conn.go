@@ -128,7 +128,7 @@ func (c *Conn) fail(err error) {
 	}
 	c.mu.Unlock()
 	for _, call := range pending.all() {
-		call.finish(nil, Faultf(Lost, status.Unavailable, "connection lost: %v", err))
+		c.finish(call, nil, Faultf(Lost, status.Unavailable, "connection lost: %v", err))
 	}
 	if onClose != nil {
 		onClose()

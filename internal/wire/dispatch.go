@@ -74,7 +74,7 @@ func (c *Conn) deliver(f frame) (err error) {
 		reply = nil
 	}
 	if call != nil { // otherwise the reply is late
-		call.finish(reply, fault)
+		c.finish(call, reply, fault)
 		c.reap()
 	}
 	return nil

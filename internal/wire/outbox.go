@@ -32,18 +32,20 @@ const (
 
 // outbox gathers frames from many goroutines into few writes. No sender ever waits for the socket:
 // it writes only what the system takes at once, and leaves the rest to a goroutine. While any frame
-// is queued, somebody is writing or a goroutine is gathering.
+// is queued, somebody is writing, a goroutine is gathering, or a caller of the wave is about to run.
 type outbox struct {
 	sock    *socket
 	tls     *tls.Conn // nil without TLS
 	pool    *Pool
 	onError func(error)
 	backlog atomic.Int64 // bytes queued or being written
+	wave    wave
 
 	mu        sync.Mutex
 	room      sync.Cond
 	next      batch
-	count     int // of calls or replies in next
+	count     int  // of calls or replies in next
+	full      bool // next waits for nobody
 	large     []*largeMessage
 	taken     ticket // batches that have, or may have, reached the socket
 	writing   bool
@@ -95,11 +97,15 @@ func (o *outbox) send(typ frameType, id uint64, head, body []byte, in *Buffer, o
 		o.large, t = append(o.large, &largeMessage{typ, id, slices.Clone(head), body, len(body), in.retain()}), 0
 		o.backlog.Add(int64(len(body)))
 	default:
+		if o.next.size == 0 {
+			o.wave.passed.Store(0)
+		}
 		o.append(typ, id, head, body, in)
 		if others != unhurried {
 			o.count++
 		}
 		full = others == alone || o.count >= max(fullCount, int(others)/4) || o.next.size >= fullBytes
+		o.full = o.full || full
 	}
 	if full && !o.writing && o.sock.raw != nil {
 		o.take()
@@ -119,7 +125,9 @@ func (o *outbox) append(typ frameType, id uint64, head, body []byte, in *Buffer)
 	o.backlog.Add(int64(headerSize + size))
 }
 
-func (o *outbox) due() bool { return !o.writing && !o.closed && (o.next.size > 0 || len(o.large) > 0) }
+func (o *outbox) due() bool {
+	return !o.writing && !o.closed && (o.full || len(o.large) > 0 || o.next.size > 0 && !o.wave.holds())
+}
 
 // unlockAndMustGather reports whether it falls to the caller to have gather run.
 func (o *outbox) unlockAndMustGather() bool {
@@ -163,7 +171,7 @@ func (o *outbox) take() {
 		}
 	}
 	o.batch, o.next = o.next, o.batch
-	o.size, o.count, o.writing = o.batch.size, 0, true
+	o.size, o.count, o.full, o.writing = o.batch.size, 0, false, true
 	o.taken++
 }
 
