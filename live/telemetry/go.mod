@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/prometheus/client_golang v1.25.0
-	github.com/seawall/seawall v0.0.0-20270102052107-d90b0a86516c
+	github.com/seawall/seawall v0.0.0-20270102060350-7d2e2829c51a
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/exporters/prometheus v0.70.0
 	go.opentelemetry.io/otel/sdk v1.48.0
