@@ -6,7 +6,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	github.com/failsafe-go/failsafe-go v0.9.8
 	github.com/hashicorp/consul/api v1.34.5
-	github.com/seawall/seawall v0.0.0-20270102060350-7d2e2829c51a
+	github.com/seawall/seawall v0.0.0-20270102063446-42f6d47a832f
 	github.com/shirou/gopsutil/v4 v4.26.10
 	golang.org/x/sync v0.25.0
 	google.golang.org/grpc v1.85.0

@@ -4,7 +4,7 @@ go 1.26.7
 
 require (
 	github.com/prometheus/client_golang v1.25.0
-	github.com/seawall/seawall v0.0.0-20270102060350-7d2e2829c51a
+	github.com/seawall/seawall v0.0.0-20270102063446-42f6d47a832f
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/exporters/prometheus v0.70.0
 	go.opentelemetry.io/otel/sdk v1.48.0

@@ -3,7 +3,7 @@ module github.com/seawall/seawall/rpc/protobuf
 go 1.26.7
 
 require (
-	github.com/seawall/seawall v0.0.0-20270102060350-7d2e2829c51a
+	github.com/seawall/seawall v0.0.0-20270102063446-42f6d47a832f
 	go.uber.org/goleak v1.3.0
 	google.golang.org/protobuf v1.36.12
 )
